@@ -1,0 +1,26 @@
+/** Imports point down this list. */
+const LAYERS = ['cli', 'features', 'install', 'runtime', 'kube', 'registry', 'api', 'base'];
+
+export default {
+  forbidden: [
+    ...LAYERS.slice(1).map((layer, index) => ({
+      name: `${layer}-imports-only-from-below`,
+      severity: 'error',
+      from: { path: `^src/${layer}/` },
+      to: { path: `^src/(${LAYERS.slice(0, index + 1).join('|')})/` },
+    })),
+    {
+      name: 'features-do-not-import-each-other',
+      severity: 'error',
+      from: { path: '^src/features/([^/]+)/' },
+      to: { path: '^src/features/', pathNot: '^src/features/$1/' },
+    },
+    {
+      name: 'kube-knows-nothing-of-keyward',
+      severity: 'error',
+      from: { path: '^src/kube/' },
+      to: { path: '^src/(api|registry)/' },
+    },
+  ],
+  options: { doNotFollow: { path: 'node_modules' }, exclude: '\\.test\\.ts$', tsPreCompilationDeps: true },
+};
