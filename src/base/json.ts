@@ -1,0 +1,44 @@
+export type JsonObject = Record<string, unknown>;
+
+export const MAX_NESTING = 64;
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** Parses JSON, or gives `undefined`. The parser's own message quotes its input, so it is never passed on. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text) as unknown;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Whether a parsed value nests deeper than `MAX_NESTING`; printing or comparing such a value could overflow the stack. */
+export function nestsTooDeep(value: unknown, depth = 0): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return depth >= MAX_NESTING || Object.values(value).some((child) => nestsTooDeep(child, depth + 1));
+}
+
+/** Whether two values serialise to the same data: key order and `undefined` members make no difference. */
+export function sameJson(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (Array.isArray(a) && Array.isArray(b)) return a.length === b.length && a.every((item, i) => sameJson(item, b[i]));
+  if (!isObject(a) || !isObject(b)) return false;
+  return (
+    Object.keys(a).every((key) => sameJson(a[key], own(b, key))) &&
+    Object.keys(b).every((key) => b[key] === undefined || Object.hasOwn(a, key))
+  );
+}
+
+/** A member by a name that a user chose, so that `constructor` or `__proto__` is data like any other. */
+export function own<T>(record: Record<string, T> | undefined, key: string): T | undefined {
+  return record && Object.hasOwn(record, key) ? record[key] : undefined;
+}
+
+/** A JSON merge patch that leaves exactly the members of `wanted` at the top level of `present`. */
+export function replacing(present: object | undefined, wanted: object): JsonObject {
+  const removals = Object.keys(present ?? {}).map((key) => [key, null] as const);
+  return Object.fromEntries([...removals, ...Object.entries(wanted).filter(([, value]) => value !== undefined)]);
+}

@@ -1,0 +1,39 @@
+/** Decodes a file as editors and shells save it: UTF-8, or UTF-16 with a byte order mark. `undefined` if it is no text. */
+export function decodeText(bytes: Uint8Array): string | undefined {
+  const mark = ((bytes[0] ?? 0) << 8) | (bytes[1] ?? 0);
+  const encoding = mark === 0xfffe ? 'utf-16le' : mark === 0xfeff ? 'utf-16be' : 'utf-8';
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Decodes standard base64, padded or not, ignoring white space. `undefined` for anything else. */
+export function decodeBase64(text: string): Buffer | undefined {
+  const compact = text.replace(/\s/g, '');
+  const digits = compact.replace(/={1,2}$/, '');
+  return /^[A-Za-z0-9+/]*$/.test(digits) && digits.length % 4 !== 1 ? Buffer.from(digits, 'base64') : undefined;
+}
+
+export function encodeBase64(content: string | Uint8Array): string {
+  return Buffer.from(content).toString('base64');
+}
+
+/** Orders by code unit, the same in every locale. */
+export function compareText(a: string, b: string): number {
+  return a < b ? -1 : Number(a > b);
+}
+
+export function count(n: number, noun: string, plural = `${noun}s`): string {
+  return `${n} ${n === 1 ? noun : plural}`;
+}
+
+export function truncate(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, length - 1).toWellFormed()}…` : text;
+}
+
+/** Text from a cluster or a file, made safe to print: control characters could rewrite the terminal. */
+export function printable(text: string): string {
+  return text.replace(/\p{Cc}+/gu, ' ');
+}

@@ -1,0 +1,205 @@
+import { type KubeObject, type Metadata, type Ref, type Resource, typeMeta } from '../base/resource.ts';
+import type { ClusterConfig } from './config.ts';
+import { hasStatus, isNotFound } from './errors.ts';
+import { type Request, Requester, type RequestScope } from './requester.ts';
+import { Transport } from './transport.ts';
+
+const FIELD_MANAGER = 'keyward';
+const PAGE_SIZE = 500;
+
+/** Which objects of a resource a list or watch covers. */
+export interface Selection {
+  namespace?: string;
+  /** Sent as a field selector, which is what lets a grant limited by `resourceNames` allow the request. */
+  name?: string;
+  labelSelector?: string;
+  metadataOnly?: boolean;
+}
+
+export interface Page<T> {
+  items: T[];
+  metadata: { resourceVersion: string; continue?: string; remainingItemCount?: number };
+}
+
+interface WriteOptions {
+  subresource?: string;
+  dryRun?: boolean;
+  /** Ask for the metadata alone in reply. */
+  metadataOnly?: boolean;
+  timeout?: number;
+}
+
+export const metadataAs = (kind: string) => `application/json;as=${kind};g=meta.k8s.io;v=v1,application/json`;
+
+export function pathOf(resource: Resource, { namespace, name }: Partial<Ref> = {}, subresource?: string): string {
+  const root = resource.group ? `/apis/${resource.group}/${resource.version}` : `/api/${resource.version}`;
+  const home = resource.namespaced && namespace ? `/namespaces/${segment(namespace)}` : '';
+  const object = name === undefined ? '' : `/${segment(name)}`;
+  return `${root}${home}/${resource.plural}${object}${subresource ? `/${subresource}` : ''}`;
+}
+
+function segment(name: string): string {
+  // Any of these would address the collection or its parent instead of one object.
+  if (name === '' || name === '.' || name === '..') throw new Error(`"${name}" is not a valid name`);
+  return encodeURIComponent(name);
+}
+
+export function selectorsOf({ name, labelSelector }: Selection): Request['query'] {
+  return {
+    labelSelector,
+    fieldSelector: name === undefined ? undefined : `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`,
+  };
+}
+
+/** The verbs of the Kubernetes API, typed by resource. */
+export class Client {
+  readonly requests: Requester;
+
+  constructor(requests: Requester) {
+    this.requests = requests;
+  }
+
+  static connect(config: ClusterConfig): Client {
+    return new Client(new Requester(new Transport(config)));
+  }
+
+  get config(): ClusterConfig {
+    return this.requests.transport.config;
+  }
+
+  /** The user that this client impersonates, if any. */
+  get actingAs(): string | undefined {
+    return this.requests.scope.impersonate?.user;
+  }
+
+  /** A client on the same connections with another identity, lifetime or fence. */
+  with(scope: RequestScope): Client {
+    return new Client(new Requester(this.requests.transport, { ...this.requests.scope, ...scope }));
+  }
+
+  close(): void {
+    this.requests.transport.close();
+  }
+
+  [Symbol.dispose](): void {
+    this.close();
+  }
+
+  async get<T extends KubeObject>(resource: Resource<T>, ref: Ref, metadataOnly = false): Promise<T | undefined> {
+    const accept = metadataOnly ? metadataAs('PartialObjectMetadata') : undefined;
+    try {
+      return await this.requests.json<T>({ path: pathOf(resource, ref), accept });
+    } catch (error) {
+      if (isNotFound(error)) return undefined;
+      throw error;
+    }
+  }
+
+  /** One page of a consistent list: no `resourceVersion` is sent, so a stale cache never answers. */
+  async page<T extends KubeObject>(
+    resource: Resource<T>,
+    selection: Selection,
+    { token, signal }: { token?: string; signal?: AbortSignal } = {},
+  ): Promise<Page<T>> {
+    const page = await this.requests.json<Page<T>>({
+      path: pathOf(resource, { namespace: selection.namespace }),
+      query: { ...selectorsOf(selection), limit: PAGE_SIZE, continue: token },
+      accept: selection.metadataOnly ? metadataAs('PartialObjectMetadataList') : undefined,
+      signal,
+    });
+    // An answer that is no list must not read as "there is nothing".
+    if (!page.metadata?.resourceVersion && !Array.isArray(page.items))
+      throw new Error(`the reply is no list of ${resource.plural}`);
+    return { metadata: page.metadata, items: page.items ?? [] };
+  }
+
+  async *pages<T extends KubeObject>(resource: Resource<T>, selection: Selection = {}, signal?: AbortSignal) {
+    let token: string | undefined;
+    do {
+      const page = await this.page(resource, selection, { token, signal });
+      token = page.metadata.continue;
+      yield page;
+    } while (token);
+  }
+
+  async list<T extends KubeObject>(resource: Resource<T>, selection: Selection = {}): Promise<T[]> {
+    return (await Array.fromAsync(this.pages(resource, selection))).flatMap((page) => page.items);
+  }
+
+  create<T extends KubeObject>(resource: Resource<T>, object: NoInfer<T>, options: WriteOptions = {}): Promise<T> {
+    const ref = { namespace: object.metadata.namespace };
+    return this.#write('POST', resource, ref, { ...typeMeta(resource), ...object }, options);
+  }
+
+  update<T extends KubeObject>(resource: Resource<T>, object: NoInfer<T>, options: WriteOptions = {}): Promise<T> {
+    return this.#write('PUT', resource, object.metadata, { ...typeMeta(resource), ...object }, options);
+  }
+
+  /** A JSON merge patch. With `metadata.resourceVersion` in it, it is refused (409) if the object has moved on. */
+  patch<T extends KubeObject>(resource: Resource<T>, ref: Ref, patch: object, options: WriteOptions = {}): Promise<T> {
+    return this.#write('PATCH', resource, ref, patch, options, 'application/merge-patch+json');
+  }
+
+  /** Server-side apply, taking over any field that another manager holds. */
+  apply<T extends KubeObject>(resource: Resource<T>, object: NoInfer<T>, options: WriteOptions = {}): Promise<T> {
+    const body = { ...typeMeta(resource), ...object };
+    return this.#write('PATCH', resource, object.metadata, body, options, 'application/apply-patch+yaml');
+  }
+
+  /**
+   * Creates an object under a grant limited by `resourceNames`, which allows no POST, and fails with 409 if it exists:
+   * an apply ignores the version when it creates, and no stored object has version 1.
+   */
+  createByName<T extends KubeObject>(
+    resource: Resource<T>,
+    object: NoInfer<T>,
+    options: WriteOptions = {},
+  ): Promise<T> {
+    return this.apply(resource, { ...object, metadata: { ...object.metadata, resourceVersion: '1' } }, options);
+  }
+
+  /** Deletes the very object described: a `uid` or `resourceVersion` in the metadata is a precondition. */
+  async delete(resource: Resource, metadata: Metadata): Promise<void> {
+    const { uid, resourceVersion } = metadata;
+    try {
+      await this.requests.json({
+        method: 'DELETE',
+        path: pathOf(resource, metadata),
+        body: { preconditions: { uid, resourceVersion } },
+      });
+    } catch (error) {
+      if (!isNotFound(error)) throw error;
+    }
+  }
+
+  #write<T>(
+    method: Request['method'],
+    resource: Resource,
+    ref: Partial<Ref>,
+    body: object,
+    { subresource, dryRun, metadataOnly, timeout }: WriteOptions,
+    contentType?: string,
+  ): Promise<T> {
+    const force = contentType?.includes('apply') || undefined;
+    return this.requests.json<T>({
+      method,
+      path: pathOf(resource, ref, subresource),
+      query: { fieldManager: FIELD_MANAGER, force, dryRun: dryRun ? 'All' : undefined },
+      accept: metadataOnly ? metadataAs('PartialObjectMetadata') : undefined,
+      body,
+      contentType,
+      timeout,
+    });
+  }
+}
+
+/** Runs a read-modify-write again when another writer got in between. */
+export async function retryOnConflict<T>(attempt: (again: boolean) => Promise<T>, tries = 5): Promise<T> {
+  for (let n = 1; ; n++) {
+    try {
+      return await attempt(n > 1);
+    } catch (error) {
+      if (n === tries || !hasStatus(error, 409)) throw error;
+    }
+  }
+}

@@ -1,0 +1,70 @@
+import { readFile } from 'node:fs/promises';
+import { isIPv6 } from 'node:net';
+import { join } from 'node:path';
+import { unlessMissing } from '../base/errors.ts';
+import { Sensitive } from '../base/sensitive.ts';
+import { MINUTE } from '../base/time.ts';
+
+export interface Credentials {
+  authorization?: Sensitive<string>;
+  certificate?: Sensitive<{ cert: string; key: string }>;
+}
+
+export interface CredentialSource {
+  current(): Promise<Credentials>;
+  /** Called after a 401, so that the next `current` asks afresh. */
+  expire(): void;
+}
+
+export interface Impersonation {
+  user: string;
+  groups?: string[];
+  uid?: string;
+}
+
+/** How to reach one API server, and as whom. */
+export interface ClusterConfig {
+  server: URL;
+  ca?: string;
+  insecure?: boolean;
+  serverName?: string;
+  proxy?: URL;
+  credentials: CredentialSource;
+  impersonate?: Impersonation;
+  /** The namespace that commands use when they are given none. */
+  namespace: string;
+}
+
+/** Loads credentials at most once a minute, which is how rotated tokens and certificates are picked up. */
+export function refreshing(load: (rejected: boolean) => Promise<Credentials>): CredentialSource {
+  let loaded: Promise<Credentials> | undefined;
+  let loadedAt = 0;
+  let rejected = false;
+  return {
+    current() {
+      if (!loaded || performance.now() - loadedAt > MINUTE) {
+        loadedAt = performance.now();
+        loaded = load(rejected);
+        rejected = false;
+        loaded.catch(() => (loaded = undefined));
+      }
+      return loaded;
+    },
+    expire() {
+      loaded = undefined;
+      rejected = true;
+    },
+  };
+}
+
+export const bearer = (token: string) => new Sensitive(`Bearer ${token.trim()}`);
+
+export async function inClusterConfig(host: string, port: string, accountDir: string): Promise<ClusterConfig> {
+  const read = (name: string) => readFile(join(accountDir, name), 'utf8');
+  return {
+    server: new URL(`https://${isIPv6(host) ? `[${host}]` : host}:${port}`),
+    ca: await read('ca.crt'),
+    credentials: refreshing(async () => ({ authorization: bearer(await read('token')) })),
+    namespace: (await unlessMissing(read('namespace')))?.trim() ?? 'default',
+  };
+}

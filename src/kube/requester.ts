@@ -1,0 +1,169 @@
+import { setMaxListeners } from 'node:events';
+import type { Readable } from 'node:stream';
+import { isObject, parseJson } from '../base/json.ts';
+import { backoff, pause, SECOND } from '../base/time.ts';
+import type { Impersonation } from './config.ts';
+import { ApiError, DeadlineError, UnreachableError } from './errors.ts';
+import type { Exchange, Reply, Transport } from './transport.ts';
+
+const DEFAULT_TIMEOUT = 30 * SECOND;
+const RETRY = { first: 100, longest: 5 * SECOND };
+const MAX_RECONNECTS = 2;
+
+export interface Request {
+  method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+  path: string;
+  query?: Record<string, string | number | boolean | undefined>;
+  body?: object;
+  contentType?: string;
+  accept?: string;
+  /** For the whole request, retries and body included. */
+  timeout?: number;
+  signal?: AbortSignal;
+}
+
+export interface RequestScope {
+  impersonate?: Impersonation;
+  /** Ends every request in flight and refuses new ones. */
+  signal?: AbortSignal;
+  /** Runs just before each write is sent, and throws to hold it back. */
+  fence?: () => void;
+  /** Told of each 429, so that a caller with many requests in flight can ease off. */
+  onThrottled?: (delay: number) => void;
+}
+
+/** Sends requests with credentials and a deadline, and repeats those that the server asks to have repeated. */
+export class Requester {
+  readonly transport: Transport;
+  readonly scope: RequestScope;
+
+  constructor(transport: Transport, scope: RequestScope = {}) {
+    this.transport = transport;
+    this.scope = { impersonate: transport.config.impersonate, ...scope };
+    if (scope.signal) setMaxListeners(0, scope.signal);
+  }
+
+  async json<T>(request: Request): Promise<T> {
+    const value = parseJson(await this.text(request));
+    if (!isObject(value)) throw new Error(`the reply to ${request.path} was cut short or is not JSON`);
+    return value as T;
+  }
+
+  text(request: Request): Promise<string> {
+    return this.stream(request, readAll);
+  }
+
+  /** Hands the body of a successful reply to `consume`, within the request's deadline. */
+  async stream<T>(request: Request, consume: (body: Readable) => Promise<T>): Promise<T> {
+    const { timeout = DEFAULT_TIMEOUT } = request;
+    const controller = new AbortController();
+    const timer = setTimeout(() => {
+      controller.abort(new DeadlineError(`the API server did not finish ${request.path} within ${timeout / SECOND}s`));
+    }, timeout);
+    const cancel = () => controller.abort(new Error('the request was cancelled'));
+    const outer = [request.signal, this.scope.signal];
+    for (const signal of outer) {
+      if (signal?.aborted) cancel();
+      signal?.addEventListener('abort', cancel);
+    }
+    let body: Readable | undefined;
+    try {
+      body = await this.#send(request, controller.signal, performance.now() + timeout);
+      const result = await consume(body);
+      controller.signal.throwIfAborted();
+      return result;
+    } catch (error) {
+      throw controller.signal.aborted ? controller.signal.reason : error;
+    } finally {
+      clearTimeout(timer);
+      for (const signal of outer) signal?.removeEventListener('abort', cancel);
+      if (body && !body.readableEnded) body.destroy();
+    }
+  }
+
+  async #send(request: Request, signal: AbortSignal, deadline: number): Promise<Readable> {
+    const { credentials } = this.transport.config;
+    const exchange = this.#exchange(request);
+    let refreshed = false;
+    for (let attempt = 1; ; attempt++) {
+      const { authorization, certificate } = await credentials.current();
+      if (authorization) exchange.headers.authorization = authorization.reveal();
+      if (exchange.method !== 'GET') this.scope.fence?.();
+
+      let reply: Reply;
+      try {
+        reply = await this.transport.open(exchange, signal);
+      } catch (error) {
+        if (attempt > MAX_RECONNECTS || signal.aborted || !safeToRepeat(exchange, error)) throw error;
+        continue;
+      }
+      if (reply.status >= 200 && reply.status < 300) return reply.body;
+
+      const refusal = new ApiError(reply.status, parseJson(await readAll(reply.body)));
+      refusal.message = withoutData(refusal.message, request.body);
+      if (reply.status === 401 && !refreshed) {
+        refreshed = true;
+        credentials.expire();
+        if (certificate) this.transport.retire();
+        continue;
+      }
+      const delay = retryDelay(reply, attempt);
+      if (delay === undefined || performance.now() + delay >= deadline) throw refusal;
+      if (reply.status === 429) this.scope.onThrottled?.(delay);
+      await pause(delay, signal);
+    }
+  }
+
+  #exchange({ method = 'GET', path, query, body, contentType, accept }: Request): Exchange {
+    const headers: Exchange['headers'] = { accept: accept ?? 'application/json', 'user-agent': 'keyward' };
+    if (body) headers['content-type'] = contentType ?? 'application/json';
+    const { impersonate } = this.scope;
+    if (impersonate) headers['impersonate-user'] = impersonate.user;
+    if (impersonate?.groups?.length) headers['impersonate-group'] = impersonate.groups;
+    if (impersonate?.uid) headers['impersonate-uid'] = impersonate.uid;
+
+    const parameters = Object.entries(query ?? {}).flatMap(([name, value]) =>
+      value === undefined ? [] : `${name}=${encodeURIComponent(value)}`,
+    );
+    const prefix = this.transport.config.server.pathname.replace(/\/$/, '');
+    const search = parameters.length > 0 ? `?${parameters.join('&')}` : '';
+    return { method, path: prefix + path + search, headers, body: body && JSON.stringify(body) };
+  }
+}
+
+function readAll(body: Readable): Promise<string> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    body.on('data', (chunk: Buffer) => chunks.push(chunk));
+    body.once('end', () => resolve(Buffer.concat(chunks).toString()));
+    body.once('error', reject);
+    const closedEarly = () => body.readableEnded || reject(new Error('the connection closed in the middle of a reply'));
+    if (body.destroyed) closedEarly();
+    else body.once('close', closedEarly);
+  });
+}
+
+/** A read may always be repeated; a write only when the server says that it never looked at it. */
+function safeToRepeat({ method }: Exchange, error: unknown): boolean {
+  if (error instanceof UnreachableError) return false;
+  return method === 'GET' || (error instanceof Error && /REFUSED_STREAM|GOAWAY/.test(error.message));
+}
+
+function retryDelay({ status, headers }: Reply, attempt: number): number | undefined {
+  const header = headers['retry-after'];
+  if (status !== 429 && !(status >= 500 && header)) return undefined;
+  const asked = /^\d+$/.test(header ?? '') ? Number(header) * SECOND : Date.parse(header ?? '') - Date.now();
+  return (asked > 0 ? asked : 0) + backoff(attempt, RETRY);
+}
+
+/** A refusal can quote the object that was sent: validation does, and so may a webhook. */
+function withoutData(message: string, body: object | undefined): string {
+  if (!isObject(body) || !isObject(body.data)) return message;
+  let clean = message.replace(/Invalid value: "[{[].*/s, 'Invalid value: [redacted]');
+  for (const value of Object.values(body.data)) {
+    if (typeof value !== 'string' || value.length < 8) continue;
+    const plain = Buffer.from(value, 'base64').toString();
+    for (const form of [value, plain, JSON.stringify(plain).slice(1, -1)]) clean = clean.replaceAll(form, '[redacted]');
+  }
+  return clean;
+}

@@ -1,0 +1,31 @@
+import type { V1Secret, V1Service, V1ServiceAccount } from '@kubernetes/client-node';
+import type { KubeObject, Resource } from '../base/resource.ts';
+
+/** A client-node type as it arrives in JSON, where metadata is always there and times are text. */
+type Wire<T> = Omit<T, 'metadata'> & KubeObject;
+
+export type Secret = Wire<V1Secret>;
+export type ServiceAccount = Wire<V1ServiceAccount>;
+export type Service = Wire<V1Service>;
+
+export interface Lease extends KubeObject {
+  spec: {
+    holderIdentity?: string;
+    leaseDurationSeconds?: number;
+    acquireTime?: string;
+    renewTime?: string;
+    leaseTransitions?: number;
+  };
+}
+
+function resource<T extends KubeObject>(group: string, kind: string, plural: string, namespaced: boolean): Resource<T> {
+  return { group, version: 'v1', kind, plural, namespaced };
+}
+
+export const SECRETS = resource<Secret>('', 'Secret', 'secrets', true);
+export const SERVICE_ACCOUNTS = resource<ServiceAccount>('', 'ServiceAccount', 'serviceaccounts', true);
+export const SERVICES = resource<Service>('', 'Service', 'services', true);
+export const NAMESPACES = resource('', 'Namespace', 'namespaces', false);
+export const NODES = resource('', 'Node', 'nodes', false);
+export const EVENTS = resource<KubeObject & Record<string, unknown>>('', 'Event', 'events', true);
+export const LEASES = resource<Lease>('coordination.k8s.io', 'Lease', 'leases', true);
