@@ -1,0 +1,12 @@
+import type { KubeObject, Resource } from '../base/resource.ts';
+import { GROUP, VERSION } from './names.ts';
+import type { NodeDelivery } from './node-delivery.ts';
+import type { NodePullSecret } from './node-pull-secret.ts';
+
+// These stand apart from the schemas so that a node agent does not load the schema library.
+function kind<T extends KubeObject>(name: string, plural: string, namespaced: boolean): Resource<T> {
+  return { group: GROUP, version: VERSION, kind: name, plural, namespaced };
+}
+
+export const NODE_PULL_SECRETS = kind<NodePullSecret>('NodePullSecret', 'nodepullsecrets', false);
+export const NODE_DELIVERIES = kind<NodeDelivery>('NodeDelivery', 'nodedeliveries', false);

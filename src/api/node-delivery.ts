@@ -1,0 +1,63 @@
+import * as z from 'zod';
+import { NODE_DELIVERIES } from './kinds.ts';
+import { delivery, nodeSource } from './node-pull-secret.ts';
+import { type CustomObject, conditionFields, type KindDefinition } from './schema.ts';
+
+const source = nodeSource.extend({
+  delivery: delivery.describe('Whether the content is in sealed, or in the Secret that the agent mounts.'),
+  digest: z
+    .string()
+    .optional()
+    .describe('A digest of the content, keyed so that only this node and the controller can check it.'),
+  sealed: z
+    .string()
+    .optional()
+    .describe("The content as a JWE for this node's key. Without it, the node keeps what it has."),
+});
+
+const spec = z.object({
+  pools: z.array(z.string()).optional().describe('The NodePullSecrets that select this node, in merge order.'),
+  sources: z.array(source).optional().describe('The sources to merge, in order.'),
+  image: z.string().optional().describe('The image to stage, as repository@digest.'),
+  controllerKey: z.string().optional().describe("The controller's public X25519 key, for the digests."),
+  trustedKey: z.string().optional().describe('The key of this node that the controller seals to.'),
+  challenge: z
+    .string()
+    .optional()
+    .describe('A value that the agent must publish with its key before that key is trusted.'),
+});
+
+/** What an agent says of itself, whichever kind it reports in. */
+export const agentFields = {
+  ...conditionFields,
+  publicKey: z.string().max(64).optional().describe("The agent's public X25519 key."),
+  challenge: z.string().max(64).optional().describe('The challenge that this key was published with.'),
+  heartbeatTime: z.string().optional().meta({ format: 'date-time', description: 'When the agent last reported.' }),
+};
+
+const status = z.object({
+  ...agentFields,
+  delivered: z
+    .array(z.string().max(64))
+    .max(4096)
+    .optional()
+    .describe('The digests of the sources that are in the file.'),
+  canStage: z.boolean().optional().describe('Whether the agent has a stage command.'),
+  stagedImage: z.string().max(1024).optional().describe('The image for which the stage command last succeeded.'),
+});
+
+export type DeliveredSource = z.infer<typeof source>;
+export type NodeDeliverySpec = z.infer<typeof spec>;
+export type NodeDeliveryStatus = z.infer<typeof status>;
+export type NodeDelivery = CustomObject<NodeDeliverySpec, NodeDeliveryStatus>;
+
+export const nodeDeliveryDefinition: KindDefinition = {
+  resource: NODE_DELIVERIES,
+  description: "Internal: what one node should have. The controller writes the spec, and that node's agent the status.",
+  spec,
+  status,
+  columns: [
+    { name: 'Pools', type: 'string', jsonPath: '.spec.pools' },
+    { name: 'Staged', type: 'string', jsonPath: '.status.stagedImage', priority: 1 },
+  ],
+};

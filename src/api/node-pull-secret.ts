@@ -1,0 +1,65 @@
+import * as z from 'zod';
+import { NODE_PULL_SECRETS } from './kinds.ts';
+import {
+  type CustomObject,
+  type KindDefinition,
+  labelSelector,
+  namespaceName,
+  objectName,
+  reportedStatus,
+  tally,
+} from './schema.ts';
+
+export const delivery = z.enum(['Sealed', 'Mounted']);
+
+export const nodeSource = z.object({
+  namespace: namespaceName.describe('The namespace of the Secret.'),
+  name: objectName.describe('A Secret with a .dockerconfigjson or .dockercfg key, of any type.'),
+});
+
+const spec = z.object({
+  nodeSelector: labelSelector.describe(
+    'The nodes of this pool; {} is all. Prefer labels under node-restriction.kubernetes.io/, which a kubelet cannot give itself.',
+  ),
+  sources: z
+    .array(nodeSource)
+    .min(1)
+    .max(64)
+    .describe('Secrets to merge, in order. The first to name a registry wins.'),
+  delivery: delivery
+    .default('Sealed')
+    .describe("Sealed encrypts to each node's own key. Mounted goes through one Secret that every node can read."),
+  image: z
+    .string()
+    .max(512)
+    .regex(
+      /^[A-Za-z0-9[][-A-Za-z0-9._:/@+[\]]*$/,
+      'must be an image name such as registry.example.com/os/worker:stable',
+    )
+    .optional()
+    .describe("An image to resolve to a digest and hand to each agent's stage command."),
+});
+
+const status = reportedStatus.extend({
+  matchedNodes: tally('Nodes that the selector matches.'),
+  deliveredNodes: tally('Nodes whose auth file holds the sources as they are now.'),
+  targetDigest: z.string().optional().describe('The digest that the image last resolved to.'),
+  resolvedImage: z.string().optional().describe('The value of spec.image that targetDigest belongs to.'),
+});
+
+export type Delivery = z.infer<typeof delivery>;
+export type NodePullSecret = CustomObject<z.infer<typeof spec>, z.infer<typeof status>>;
+
+export const nodePullSecretDefinition: KindDefinition = {
+  resource: NODE_PULL_SECRETS,
+  description: 'Delivers registry credentials to /run/ostree/auth.json on a pool of nodes.',
+  shortName: 'nps',
+  spec,
+  status,
+  columns: [
+    { name: 'Delivery', type: 'string', jsonPath: '.spec.delivery' },
+    { name: 'Nodes', type: 'integer', jsonPath: '.status.matchedNodes' },
+    { name: 'Delivered', type: 'integer', jsonPath: '.status.deliveredNodes' },
+    { name: 'Digest', type: 'string', jsonPath: '.status.targetDigest', priority: 1 },
+  ],
+};

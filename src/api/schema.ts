@@ -1,0 +1,121 @@
+import * as z from 'zod';
+import type { KubeObject, Resource } from '../base/resource.ts';
+import { DNS_LABEL, DNS_SUBDOMAIN } from './names.ts';
+
+export interface Column {
+  name: string;
+  type: 'string' | 'integer' | 'date';
+  jsonPath: string;
+  /** 1 shows the column only with `-o wide`. */
+  priority?: number;
+}
+
+/** Everything that a CRD is generated from. */
+export interface KindDefinition {
+  resource: Resource;
+  description: string;
+  shortName?: string;
+  spec: z.ZodType;
+  status: z.ZodType;
+  columns: Column[];
+}
+
+export interface CustomObject<Spec, Status> extends KubeObject {
+  spec: Spec;
+  status?: Status;
+}
+
+/**
+ * A rule that spans fields, stated twice because two machines check it: as a predicate for files that `keyward rbac`
+ * reads, and in CEL for the API server. A refinement alone would be left out of the CRD without a word.
+ */
+export function withRule<T extends z.ZodType>(
+  schema: T,
+  holds: (value: z.output<T>) => boolean,
+  rule: string,
+  message: string,
+): T {
+  const meta = schema.meta() ?? {};
+  const earlier = (meta['x-kubernetes-validations'] as object[] | undefined) ?? [];
+  return schema.refine(holds, message).meta({ ...meta, 'x-kubernetes-validations': [...earlier, { rule, message }] });
+}
+
+export const namespaceName = z.string().max(63).regex(DNS_LABEL, 'must be a lower-case DNS label');
+export const objectName = z.string().max(253).regex(DNS_SUBDOMAIN, 'must be a lower-case DNS name');
+
+const requirement = z.object({
+  key: z.string().min(1).max(317).describe('The label to look at.'),
+  operator: z.enum(['In', 'NotIn', 'Exists', 'DoesNotExist']).describe('How the label relates to the values.'),
+  values: z.array(z.string().max(63)).max(1024).optional().describe('The values, for In and NotIn.'),
+});
+
+export const labelSelector = z.object({
+  matchLabels: z.record(z.string(), z.string().max(63)).optional().describe('Labels that must all be present.'),
+  matchExpressions: z
+    .array(
+      withRule(
+        requirement,
+        ({ operator, values = [] }) => ['In', 'NotIn'].includes(operator) === values.length > 0,
+        "(self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)",
+        'In and NotIn need values; Exists and DoesNotExist take none',
+      ),
+    )
+    .max(64)
+    .optional()
+    .describe('Requirements that must all hold.'),
+});
+
+export type LabelSelector = z.infer<typeof labelSelector>;
+
+const condition = z.object({
+  type: z.string().describe('Ready, or Warning for something that works but deserves a look.'),
+  status: z.enum(['True', 'False', 'Unknown']).describe('Whether the condition holds.'),
+  reason: z.string().describe('The cause, in one word.'),
+  message: z.string().describe('The cause, and what to do about it.'),
+  observedGeneration: z.int().optional().describe('The generation that this describes.'),
+  lastTransitionTime: z.string().meta({ format: 'date-time', description: 'When the status last changed.' }),
+});
+
+export type Condition = z.infer<typeof condition>;
+
+export const conditionFields = {
+  observedGeneration: z.int().optional().describe('The generation of the spec that this status describes.'),
+  conditions: z
+    .array(condition)
+    .optional()
+    .meta({
+      description: 'Ready is true only when everything has arrived.',
+      'x-kubernetes-list-type': 'map',
+      'x-kubernetes-list-map-keys': ['type'],
+    }),
+};
+
+/** The status of the kinds that users write. */
+export const reportedStatus = z.object({
+  ...conditionFields,
+  failures: z
+    .array(
+      z.object({
+        subject: z.string().describe('The source or target, such as node/a or secret/infra/registry.'),
+        reason: z.string().describe('The cause, in one word.'),
+        message: z.string().describe('The cause in full.'),
+      }),
+    )
+    .optional()
+    .describe('The first few things that have not arrived, and why.'),
+  observedSources: z
+    .string()
+    .optional()
+    .describe(
+      'A digest of the versions (not the content) of the sources that this status describes, for keyward wait.',
+    ),
+  observedTargets: z
+    .string()
+    .optional()
+    .describe('A digest of the UIDs of the targets that this status describes, for keyward wait.'),
+});
+
+export type ReportedStatus = z.infer<typeof reportedStatus>;
+export type ReportedObject = CustomObject<unknown, ReportedStatus>;
+
+export const tally = (description: string) => z.int().optional().describe(description);

@@ -1,0 +1,71 @@
+import { isObject, type JsonObject } from '../base/json.ts';
+import { Sensitive } from '../base/sensitive.ts';
+import { compareText, decodeBase64, encodeBase64 } from '../base/text.ts';
+import { type AuthFile, decodeAuth } from './auth-file.ts';
+
+const TEXT_FIELDS = ['auth', 'username', 'password', 'email', 'identitytoken'];
+
+export interface MergeInput {
+  source: string;
+  entries: AuthFile['entries'];
+}
+
+export interface Merged {
+  entries: Sensitive<Map<string, JsonObject>>;
+  /** The source that each key came from. */
+  origins: Map<string, string>;
+  /** Entries left out because a runtime would choke on them. */
+  rejected: { source: string; key: string; why: string }[];
+}
+
+/**
+ * Merges sources in order; the first to name a registry wins. `registryOf` says which keys are spellings of one
+ * registry to the runtime that will read the result. Within a source the plain spelling wins, then the first in
+ * sorted order.
+ */
+export function mergeSources(inputs: MergeInput[], registryOf: (key: string) => string): Merged {
+  const winners = new Map<string, { key: string; entry: JsonObject; source: string }>();
+  const placeholders: typeof winners = new Map();
+  const rejected: Merged['rejected'] = [];
+  const plain = (key: string) => Number(registryOf(key) === key);
+
+  for (const { source, entries } of inputs) {
+    const ordered = [...entries.reveal()].toSorted(([a], [b]) => plain(b) - plain(a) || compareText(a, b));
+    for (const [key, raw] of ordered) {
+      const entry = repair(raw);
+      if (typeof entry === 'string') {
+        rejected.push({ source, key, why: entry });
+        continue;
+      }
+      // `docker login` with a credential store leaves `{}`, which must not hide a real credential in a later source.
+      const rank = Object.keys(entry).length > 0 ? winners : placeholders;
+      if (!rank.has(registryOf(key))) rank.set(registryOf(key), { key, entry, source });
+    }
+  }
+  const kept = [...new Map([...placeholders, ...winners]).values()].toSorted((a, b) => compareText(a.key, b.key));
+  return {
+    entries: new Sensitive(new Map(kept.map(({ key, entry }) => [key, entry]))),
+    origins: new Map(kept.map(({ key, source }) => [key, source])),
+    rejected,
+  };
+}
+
+/** The entry with a padded `auth`, which is all that skopeo and bootc read; or why it cannot be used. */
+function repair(entry: unknown): JsonObject | string {
+  if (!isObject(entry)) return 'it is not a JSON object';
+  const mistyped = TEXT_FIELDS.find((field) => typeof (entry[field] ?? '') !== 'string');
+  if (mistyped) return `its "${mistyped}" is not text`;
+
+  const { auth, username, password } = entry as Record<string, string | null | undefined>;
+  if (!auth) return username && password ? { ...entry, auth: encodeBase64(`${username}:${password}`) } : entry;
+  const login = decodeAuth(auth);
+  if (login === 'not base64') return 'its "auth" is not base64';
+  if (login === 'no colon') return 'its "auth" has no colon between user and password';
+  return { ...entry, auth: decodeBase64(auth)?.toString('base64') };
+}
+
+/** A key as it may be shown. People paste URLs with a password in them, and a broken file may have anything here. */
+export function showKey(key: string): string {
+  const shown = key.replace(/^([a-z]+:\/\/)?.*@/is, '$1[redacted]@');
+  return /^[\x21-\x7e]{1,253}$/.test(shown) ? shown : '[unprintable key]';
+}
