@@ -1,0 +1,64 @@
+import * as z from 'zod';
+import type { Column, KindDefinition } from '../api/schema.ts';
+import type { Manifest } from '../base/resource.ts';
+import { installLabels } from './labels.ts';
+
+const ready = (field: string) => `.status.conditions[?(@.type=="Ready")].${field}`;
+
+export function crdFor({ resource, description, shortName, spec, status, columns }: KindDefinition): Manifest {
+  const { group, version, kind, plural, namespaced } = resource;
+  const additionalPrinterColumns: Column[] = [
+    { name: 'Ready', type: 'string', jsonPath: ready('status') },
+    { name: 'Reason', type: 'string', jsonPath: ready('reason') },
+    ...columns,
+    { name: 'Message', type: 'string', jsonPath: ready('message'), priority: 1 },
+    { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' },
+  ];
+  const openAPIV3Schema = {
+    type: 'object',
+    description,
+    required: ['spec'],
+    properties: {
+      spec: { description: 'What is wanted.', ...schemaOf(spec) },
+      status: { description: 'What has been seen and done.', ...schemaOf(status) },
+    },
+  };
+  return {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: `${plural}.${group}`, labels: installLabels() },
+    spec: {
+      group,
+      scope: namespaced ? 'Namespaced' : 'Cluster',
+      names: {
+        kind,
+        plural,
+        singular: kind.toLowerCase(),
+        ...(shortName && { shortNames: [shortName], categories: ['keyward'] }),
+      },
+      versions: [
+        {
+          name: version,
+          served: true,
+          storage: true,
+          subresources: { status: {} },
+          additionalPrinterColumns,
+          schema: { openAPIV3Schema },
+        },
+      ],
+    },
+  };
+}
+
+function schemaOf(schema: z.ZodType): object {
+  const converted = z.toJSONSchema(schema, {
+    target: 'openapi-3.0',
+    io: 'input',
+    override({ jsonSchema }) {
+      // zod bounds every integer by what JavaScript can hold, which is only noise in `kubectl explain`.
+      if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+      if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+    },
+  });
+  return { ...converted };
+}

@@ -1,0 +1,61 @@
+import type { FeatureName, Install } from '../api/install.ts';
+import type { KindDefinition } from '../api/schema.ts';
+import type { KubeObject, Manifest, Ref, Resource } from '../base/resource.ts';
+
+/** With `resourceNames`, these three give the same access: `list` and `watch` pass only with a name selector. */
+export const READ = ['get', 'list', 'watch'];
+
+/** One thing that an account may do, and why. RBAC, the chart, doctor and the security table all come from these. */
+export interface Grant {
+  /** One of Keyward's accounts by name, or any account in full. */
+  account: string | Required<Ref>;
+  /** Left out, the whole cluster. */
+  namespace?: string;
+  resource: Pick<Resource, 'group' | 'plural'>;
+  subresource?: string;
+  verbs: string[];
+  /** Left out, every name. */
+  names?: string[];
+  why: string;
+}
+
+/** The install flags, and the choices that only `manifests` and the chart have. */
+export interface Settings extends Install {
+  image: string;
+  replicas: number;
+  aggregateName: string;
+  insecureRegistries: string[];
+  stageCommand: string[];
+  takeOver: boolean;
+}
+
+export interface RbacOptions {
+  crossNamespace: boolean;
+  attachAtAdmission: boolean;
+}
+
+/** What one object needs. */
+export interface Needs {
+  grants: Grant[];
+  /** Admission policies that belong to this object and not to the install. */
+  policies?: Manifest[];
+  /** What the person running `rbac` should know. */
+  notes?: string[];
+}
+
+/** All that a feature adds to an install. */
+export interface FeatureDeclaration {
+  name: FeatureName;
+  kinds: KindDefinition[];
+  grants(settings: Settings): Grant[];
+  policies?(install: Install): Manifest[];
+  /** Workloads and whatever else it ships. */
+  objects?(settings: Settings): Manifest[];
+  /** For an object of the feature's first kind, already checked against its schema. */
+  needs?(object: KubeObject & { spec: never }, install: Install, options: RbacOptions): Needs;
+}
+
+/** The same grant in each namespace served, or once for the whole cluster. */
+export function inServedNamespaces(install: Install, grant: Grant): Grant[] {
+  return install.namespaces?.map((namespace) => ({ ...grant, namespace })) ?? [grant];
+}

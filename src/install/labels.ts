@@ -1,0 +1,3 @@
+export function installLabels(component?: string): Record<string, string> {
+  return { 'app.kubernetes.io/name': 'keyward', ...(component && { 'app.kubernetes.io/component': component }) };
+}

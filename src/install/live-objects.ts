@@ -1,0 +1,26 @@
+import type { Install } from '../api/install.ts';
+import type { FoundObject } from '../base/manifest-files.ts';
+import { typeMeta } from '../base/resource.ts';
+import type { Client } from '../kube/client.ts';
+import { hasStatus } from '../kube/errors.ts';
+import type { FeatureDeclaration } from './declaration.ts';
+import { enabled } from './manifests.ts';
+
+/** The objects in the cluster that this install serves and that need grants. */
+export async function liveObjects(
+  client: Client,
+  declarations: FeatureDeclaration[],
+  install: Install,
+): Promise<FoundObject[]> {
+  const resources = enabled(declarations, install).flatMap(({ kinds, needs }) => (needs && kinds[0]?.resource) || []);
+  const lists = resources.flatMap((resource) =>
+    ((resource.namespaced && install.namespaces) || [undefined]).map(async (namespace) => {
+      const objects = await client.list(resource, { namespace }).catch((error: unknown) => {
+        if (hasStatus(error, 404)) return [];
+        throw error;
+      });
+      return objects.map((object) => ({ object: { ...object, ...typeMeta(resource) }, origin: 'the cluster' }));
+    }),
+  );
+  return (await Promise.all(lists)).flat();
+}

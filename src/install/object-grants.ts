@@ -1,0 +1,102 @@
+import * as z from 'zod';
+import { type Install, serves } from '../api/install.ts';
+import { ACCOUNTS, GROUP, VERSION } from '../api/names.ts';
+import { namespaceName, objectName } from '../api/schema.ts';
+import { InputError } from '../base/errors.ts';
+import { isObject } from '../base/json.ts';
+import type { FoundObject } from '../base/manifest-files.ts';
+import { type KubeObject, keyOf, type Manifest, type Resource } from '../base/resource.ts';
+import { printable, truncate } from '../base/text.ts';
+import { validated } from '../base/validate.ts';
+import type { FeatureDeclaration, Grant, Needs, RbacOptions } from './declaration.ts';
+import { rolesFor } from './roles.ts';
+
+/** The grants and policies for one object. */
+export interface ObjectGrants extends Required<Needs> {
+  resource: Resource;
+  object: KubeObject;
+  manifests: Manifest[];
+}
+
+interface Options extends RbacOptions {
+  /** For namespaced objects that name none. Left out, such an object is refused. */
+  defaultNamespace?: string;
+}
+
+/** Works out what each Keyward object among these needs. Other kinds are skipped. */
+export function grantsForObjects(
+  found: FoundObject[],
+  declarations: FeatureDeclaration[],
+  install: Install,
+  options: Options,
+): ObjectGrants[] {
+  const all = found.flatMap((item) => {
+    const feature = declarations.find(({ kinds, needs }) => needs && kinds[0]?.resource.kind === item.object.kind);
+    return feature && String(item.object.apiVersion).startsWith(`${GROUP}/`)
+      ? grantsFor(item, feature, install, options)
+      : [];
+  });
+  // As with kubectl apply, the last definition of an object counts.
+  return [...new Map(all.map((one) => [`${one.resource.kind}/${keyOf(one.object.metadata)}`, one])).values()];
+}
+
+function grantsFor(
+  found: FoundObject,
+  feature: FeatureDeclaration,
+  install: Install,
+  options: Options,
+): ObjectGrants[] {
+  const [definition] = feature.kinds;
+  if (!definition || !feature.needs) return [];
+  const { resource } = definition;
+  const given = isObject(found.object.metadata) ? found.object.metadata.name : undefined;
+  const what = `${found.origin}: ${resource.kind} ${typeof given === 'string' ? printable(truncate(given, 100)) : 'with no name'}`;
+  const schema = z.object({
+    apiVersion: z.literal(`${GROUP}/${VERSION}`),
+    metadata: z.object({ name: objectName, namespace: namespaceName.optional() }),
+    spec: definition.spec,
+  });
+  const { metadata, spec } = validated(schema, withoutNulls(found.object), what);
+  const namespace = resource.namespaced ? (metadata.namespace ?? options.defaultNamespace) : undefined;
+  if (resource.namespaced && !namespace) {
+    throw new InputError(`${what} has no metadata.namespace; add one, or pass --default-namespace`);
+  }
+
+  const object = { metadata: { name: metadata.name, namespace }, spec: spec as never };
+  const unserved = (why: string) => [
+    { resource, object, grants: [], policies: [], manifests: [], notes: [`nothing is granted: ${why}`] },
+  ];
+  if (!install.features.includes(feature.name)) return unserved(`--features does not include ${feature.name}`);
+  if (namespace && !serves(install, namespace)) return unserved(`--namespaces does not include ${namespace}`);
+
+  const { grants: wanted, policies = [], notes = [] } = feature.needs(object, install, options);
+  const refusals = wanted.map((grant) => refusal(grant, namespace, install, options));
+  const grants = wanted.filter((_, index) => !refusals[index]);
+  const owner = [resource.kind.toLowerCase(), namespace, metadata.name].filter(Boolean).join(':');
+  // The object's own grants keep one name whoever holds them, so a new account takes them over from the old.
+  const roles = rolesFor(grants, install, (account) => {
+    const controller = account.namespace === install.namespace && account.name === ACCOUNTS.controller;
+    const impersonating = controller && grants.some(({ verbs }) => verbs.includes('impersonate'));
+    return `keyward:${install.namespace}:${owner}${impersonating ? ':impersonate' : ''}`;
+  });
+  const allNotes = [...new Set([...notes, ...refusals.filter((note) => note !== undefined)])];
+  return [{ resource, object, grants, policies, notes: allNotes, manifests: [...policies, ...roles] }];
+}
+
+/** Why a grant is held back. A tenant writes the object and an admin applies this output, perhaps unread. */
+function refusal(grant: Grant, home: string | undefined, install: Install, options: RbacOptions): string | undefined {
+  const where = grant.namespace ? `in ${grant.namespace}` : 'across the cluster';
+  if (grant.namespace && !serves(install, grant.namespace))
+    return `nothing is granted ${where}: --namespaces does not include it`;
+  if (!home || home === install.namespace || grant.namespace === home || options.crossNamespace) return undefined;
+  return `nothing is granted ${where}: the object lives in ${home}, outside Keyward's namespace; pass --cross-namespace if it should reach further`;
+}
+
+/** The API server drops a field that is null, which is what a bare `key:` in YAML is. */
+function withoutNulls(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withoutNulls);
+  if (!isObject(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).flatMap(([key, child]) => (child === null ? [] : [[key, withoutNulls(child)]])),
+  );
+}

@@ -1,0 +1,75 @@
+import { type Install, policyName, userOf } from '../api/install.ts';
+import { ANNOTATIONS } from '../api/names.ts';
+import type { Manifest, Resource } from '../base/resource.ts';
+import { probeMessage } from '../runtime/policy-probe.ts';
+import { installLabels } from './labels.ts';
+
+export const ADMISSION_GROUP = 'admissionregistration.k8s.io';
+
+export interface PolicySpec {
+  name: string;
+  /** The users whose requests it judges; left out, all. Admission sees an impersonated account, never the impersonator. */
+  users?: string[];
+  resource: Resource;
+  subresources?: string[];
+  operations: ('CREATE' | 'UPDATE' | 'DELETE')[];
+  variables?: Record<string, string>;
+  validations: { expression: string; message: string }[];
+}
+
+/** A value as a CEL literal, so that a name is never read as code. */
+export const literal = (value: string | string[]) => JSON.stringify(value);
+
+/** A ValidatingAdmissionPolicy and its binding. Its first rule answers the probe of runtime/policy-probe.ts. */
+export function validatingPolicy(spec: PolicySpec): Manifest[] {
+  const { name, users, resource, subresources = [''], operations, variables = {}, validations } = spec;
+  const apiVersion = `${ADMISSION_GROUP}/v1`;
+  const metadata = { name, labels: installLabels() };
+  const probe = {
+    expression: `object == null || object.?metadata.?annotations[?${literal(ANNOTATIONS.policyProbe)}].orValue('') != ${literal(name)}`,
+    message: probeMessage(name),
+  };
+  const resources = subresources.map((subresource) =>
+    subresource ? `${resource.plural}/${subresource}` : resource.plural,
+  );
+  return [
+    {
+      apiVersion,
+      kind: 'ValidatingAdmissionPolicy',
+      metadata,
+      spec: {
+        failurePolicy: 'Fail',
+        matchConstraints: {
+          resourceRules: [{ apiGroups: [resource.group], apiVersions: ['*'], resources, operations }],
+        },
+        matchConditions: users && [{ name: 'caller', expression: `request.userInfo.username in ${literal(users)}` }],
+        variables: Object.entries(variables).map(([variable, expression]) => ({ name: variable, expression })),
+        validations: [probe, ...validations.map((validation) => ({ ...validation, reason: 'Forbidden' }))],
+      },
+    },
+    {
+      apiVersion,
+      kind: 'ValidatingAdmissionPolicyBinding',
+      metadata,
+      spec: { policyName: name, validationActions: ['Deny'] },
+    },
+  ];
+}
+
+/** Lets an agent write only the object named after the node in its pod-bound token. It matches every user, so that any can probe it. */
+export function nodeClaimPolicy(install: Install, resource: Resource, agent: string): Manifest[] {
+  const user = userOf(install, agent);
+  const claim = "request.userInfo.?extra[?'authentication.kubernetes.io/node-name'].orValue([])";
+  return validatingPolicy({
+    name: policyName(install, resource.plural),
+    resource,
+    subresources: ['', 'status'],
+    operations: ['CREATE', 'UPDATE'],
+    validations: [
+      {
+        expression: `request.userInfo.username != ${literal(user)} || ${claim} == [object.metadata.name]`,
+        message: `an agent may write only the ${resource.kind} of the node that its pod runs on`,
+      },
+    ],
+  });
+}

@@ -1,0 +1,26 @@
+import { LABELS, MANAGER } from '../api/names.ts';
+import type { Manifest } from '../base/resource.ts';
+import { SECRETS } from '../kube/resources.ts';
+import { literal, validatingPolicy } from './policy.ts';
+
+export const labelOf = (object: string, label: string) => `${object}.metadata.?labels[?${literal(label)}].orValue('')`;
+
+/** The bounds on every Secret write by these users, whatever RBAC grants them. */
+export function secretPolicy(name: string, users: string[]): Manifest[] {
+  const marked = (object: string) => `${object} == null || ${labelOf(object, LABELS.managedBy)} == ${literal(MANAGER)}`;
+  return validatingPolicy({
+    name,
+    users,
+    resource: SECRETS,
+    operations: ['CREATE', 'UPDATE', 'DELETE'],
+    validations: [
+      {
+        // Kubernetes fills such a Secret with the token of any account, so one writable name would reach them all.
+        expression: "object == null || object.?type.orValue('') != 'kubernetes.io/service-account-token'",
+        message: 'Keyward may not write a service-account-token Secret',
+      },
+      { expression: marked('oldObject'), message: 'Keyward may not change or delete a Secret that is not its own' },
+      { expression: marked('object'), message: `Keyward must label its Secrets ${LABELS.managedBy}=${MANAGER}` },
+    ],
+  });
+}

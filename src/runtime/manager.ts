@@ -1,0 +1,67 @@
+import type { Install } from '../api/install.ts';
+import { untilAborted } from '../base/async.ts';
+import { messageOf } from '../base/errors.ts';
+import type { Log } from '../base/log.ts';
+import { pause } from '../base/time.ts';
+import type { Client } from '../kube/client.ts';
+import { SharedWatches } from '../kube/shared-watches.ts';
+import { EventRecorder } from './events.ts';
+import type { LeaseLock } from './lease.ts';
+import type { Metrics } from './metrics.ts';
+import type { Running, Runtime } from './runtime.ts';
+
+export interface ManagerOptions {
+  install: Install;
+  client: Client;
+  log: Log;
+  metrics: Metrics;
+  /** With a lock, the features run only while it is held. */
+  lock?: LeaseLock;
+  features: ((runtime: Runtime) => Running)[];
+  now?: () => number;
+}
+
+/** Runs the features' controllers. Each term as leader starts from nothing, so no stale state outlives a lost lease. */
+export class Manager {
+  readonly #options: ManagerOptions;
+  #running: Running[] | undefined;
+  #standingBy = false;
+
+  constructor(options: ManagerOptions) {
+    this.#options = options;
+  }
+
+  /** A replica that is waiting its turn is ready too, or a rolling update would never finish. */
+  ready(): boolean {
+    return this.#running?.every((feature) => feature.ready()) ?? this.#standingBy;
+  }
+
+  async run(stop: AbortSignal): Promise<void> {
+    const { client, lock, log } = this.#options;
+    if (!lock) return await this.#term(client.with({ signal: stop }), stop);
+    while (!stop.aborted) {
+      const attempt = await lock.attempt(stop).catch((error: unknown) => {
+        if (!stop.aborted) log.warn({ error: messageOf(error) }, 'could not read the lease');
+      });
+      this.#standingBy = attempt?.held === false;
+      if (attempt?.held) await lock.hold(stop, log, (fenced, term) => this.#term(fenced, term));
+      await pause(lock.timing.retry, stop);
+    }
+  }
+
+  async #term(client: Client, signal: AbortSignal): Promise<void> {
+    const { install, log, metrics, features, now = Date.now } = this.#options;
+    const watches = new SharedWatches();
+    const events = new EventRecorder(client, install, log);
+    log.info({ features: install.features, namespaces: install.namespaces ?? 'all' }, 'controllers started');
+    metrics.beginTerm(watches);
+    this.#running = features.map((start) => start({ install, client, watches, events, metrics, log, signal, now }));
+
+    await untilAborted(signal);
+    watches.stop();
+    await Promise.all(this.#running.map((feature) => feature.done));
+    this.#running = undefined;
+    metrics.endTerm();
+    log.info({ cause: messageOf(signal.reason) }, 'controllers stopped');
+  }
+}

@@ -1,0 +1,150 @@
+import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
+import { SECOND } from '../base/time.ts';
+import type { SharedWatches } from '../kube/shared-watches.ts';
+
+/** What one object contributes to the metrics. */
+export interface ObjectFigures {
+  ready: boolean;
+  lagging: number;
+  /** When it stopped being Ready. */
+  laggingSince?: number;
+  /** Times at which tokens or certificates run out. */
+  expiries?: Expiry[];
+}
+
+export interface Expiry {
+  what: 'token' | 'certificate';
+  item: string;
+  at: number;
+  fingerprint?: string;
+}
+
+type Labels = Record<string, string>;
+type Sample = [labels: Labels, value: number];
+
+const OBJECT = ['kind', 'namespace', 'name'];
+
+export function processRegistry(): Registry {
+  const registry = new Registry();
+  collectDefaultMetrics({ register: registry });
+  return registry;
+}
+
+/** The controller's metrics. Gauges are worked out when scraped, so a deleted object leaves no series behind. */
+export class Metrics {
+  readonly #registry: Registry;
+  readonly #reconciles: Counter;
+  readonly #durations: Histogram;
+  readonly #queues = new Map<string, { depth: number }>();
+  readonly #objects = new Map<string, { labels: Labels; figures: ObjectFigures }>();
+  #watches: SharedWatches | undefined;
+
+  constructor(registry = new Registry()) {
+    this.#registry = registry;
+    this.#reconciles = new Counter({
+      name: 'keyward_reconciles_total',
+      help: 'Passes, by controller and result.',
+      labelNames: ['controller', 'result'],
+      registers: [registry],
+    });
+    this.#durations = new Histogram({
+      name: 'keyward_reconcile_duration_seconds',
+      help: 'How long a pass takes.',
+      labelNames: ['controller'],
+      buckets: [0.005, 0.025, 0.1, 0.5, 2.5, 10, 60],
+      registers: [registry],
+    });
+    this.#gauge('leader', '1 while this process runs the controllers.', [], () => [[{}, Number(!!this.#watches)]]);
+    this.#gauge('queue_depth', 'Keys waiting for a pass.', ['controller'], () =>
+      [...this.#queues].map(([controller, { depth }]) => [{ controller }, depth]),
+    );
+    this.#gauge(
+      'watch_age_seconds',
+      'Time since the API server was last heard on a watch.',
+      ['resource', 'namespace', 'name', 'as'],
+      () =>
+        [...(this.#watches?.all() ?? [])].map(
+          ({ spec: { resource, namespace = '', name = '' }, user = '', heardAt }) => [
+            { resource: resource.plural, namespace, name, as: user },
+            (performance.now() - heardAt) / SECOND,
+          ],
+        ),
+    );
+    this.#objectGauge('ready', '1 if the object is Ready.', ({ ready }) => Number(ready));
+    this.#objectGauge('targets_lagging', 'Targets that do not have what they should.', ({ lagging }) => lagging);
+    this.#objectGauge('lag_seconds', 'Time since the object stopped being Ready; 0 while it is.', ({ laggingSince }) =>
+      laggingSince === undefined ? 0 : Math.max(0, Date.now() - laggingSince) / SECOND,
+    );
+    this.#expiryGauge('token', 'Time until the first of the tokens of an identity expires.');
+    this.#expiryGauge('certificate', 'Time until a certificate of a bundle expires.');
+  }
+
+  beginTerm(watches: SharedWatches): void {
+    this.#watches = watches;
+  }
+
+  endTerm(): void {
+    this.#watches = undefined;
+    this.#queues.clear();
+    this.#objects.clear();
+  }
+
+  trackQueue(controller: string, queue: { depth: number }): void {
+    this.#queues.set(controller, queue);
+  }
+
+  async timePass(controller: string, pass: () => Promise<void>): Promise<void> {
+    const startedAt = performance.now();
+    let result = 'error';
+    try {
+      await pass();
+      result = 'success';
+    } finally {
+      this.#reconciles.inc({ controller, result });
+      this.#durations.observe({ controller }, (performance.now() - startedAt) / SECOND);
+    }
+  }
+
+  /** Without figures, the object is forgotten. */
+  setObject(
+    kind: string,
+    { namespace = '', name }: { namespace?: string; name: string },
+    figures?: ObjectFigures,
+  ): void {
+    const key = `${kind}/${namespace}/${name}`;
+    if (figures) this.#objects.set(key, { labels: { kind, namespace, name }, figures });
+    else this.#objects.delete(key);
+  }
+
+  #objectGauge(name: string, help: string, value: (figures: ObjectFigures) => number): void {
+    this.#gauge(name, help, OBJECT, () =>
+      [...this.#objects.values()].map(({ labels, figures }) => [labels, value(figures)]),
+    );
+  }
+
+  #expiryGauge(what: Expiry['what'], help: string): void {
+    this.#gauge(`${what}_expiry_seconds`, help, [...OBJECT, 'item', 'fingerprint'], () =>
+      [...this.#objects.values()].flatMap(({ labels, figures: { expiries = [] } }) =>
+        expiries
+          .filter((expiry) => expiry.what === what)
+          .map(
+            ({ item, at, fingerprint = '' }): Sample => [{ ...labels, item, fingerprint }, (at - Date.now()) / SECOND],
+          ),
+      ),
+    );
+  }
+
+  #gauge(name: string, help: string, labelNames: string[], samples: () => Sample[]): void {
+    const gauge: Gauge = new Gauge({
+      name: `keyward_${name}`,
+      help,
+      labelNames,
+      registers: [],
+      collect() {
+        gauge.reset();
+        for (const [labels, value] of samples()) gauge.set(labels, value);
+      },
+    });
+    this.#registry.registerMetric(gauge);
+  }
+}

@@ -1,0 +1,64 @@
+import { ANNOTATIONS, LABELS, MANAGER, type SecretRole } from '../api/names.ts';
+import { replacing, sameJson } from '../base/json.ts';
+import type { KubeObject, Metadata, OwnerReference, Ref } from '../base/resource.ts';
+import type { Sensitive } from '../base/sensitive.ts';
+import type { Client } from '../kube/client.ts';
+import { SECRETS, type Secret } from '../kube/resources.ts';
+
+export interface Owner {
+  role: SecretRole;
+  /** `Kind/namespace/name`. By name and not by UID, so that a restore from backup still finds its own. */
+  name: string;
+}
+
+export interface WantedSecret {
+  ref: Ref;
+  owner: Owner;
+  type: string;
+  /** In base64, as the API has it. */
+  data: Sensitive<Record<string, string>>;
+  ownerReferences?: OwnerReference[];
+}
+
+export type SecretChange =
+  | { action: 'create'; wanted: WantedSecret }
+  | { action: 'update' | 'replace'; wanted: WantedSecret; existing: Secret }
+  | { action: 'delete'; existing: Secret };
+
+export function ownerMarks({ role, name }: Owner): Required<Pick<Metadata, 'labels' | 'annotations'>> {
+  return { labels: { [LABELS.managedBy]: MANAGER, [LABELS.role]: role }, annotations: { [ANNOTATIONS.owner]: name } };
+}
+
+/** The owner that a Secret names, if Keyward wrote it in this role. */
+export function ownerOf({ metadata: { labels, annotations } }: KubeObject, role: SecretRole): string | undefined {
+  const ours = labels?.[LABELS.managedBy] === MANAGER && labels[LABELS.role] === role;
+  return ours ? annotations?.[ANNOTATIONS.owner] : undefined;
+}
+
+/** What brings `existing` to `wanted`: nothing, a change, or `foreign` if it is not ours to change. */
+export function planSecret(wanted: WantedSecret, existing: Secret | undefined): SecretChange | 'foreign' | undefined {
+  if (!existing) return { action: 'create', wanted };
+  if (ownerOf(existing, wanted.owner.role) !== wanted.owner.name) return 'foreign';
+  if (existing.type !== wanted.type || existing.immutable) return { action: 'replace', wanted, existing };
+  const sameOwners = !wanted.ownerReferences || sameJson(existing.metadata.ownerReferences, wanted.ownerReferences);
+  return sameOwners && sameJson(existing.data ?? {}, wanted.data.reveal())
+    ? undefined
+    : { action: 'update', wanted, existing };
+}
+
+/** Every write is conditional on the Secret being as it was seen, so one that changed hands meanwhile is never touched. */
+export async function applySecret(client: Client, change: SecretChange): Promise<Secret | undefined> {
+  if (change.action === 'delete' || change.action === 'replace') await client.delete(SECRETS, change.existing.metadata);
+  if (change.action === 'delete') return undefined;
+
+  const { ref, owner, type, data, ownerReferences } = change.wanted;
+  if (change.action === 'update') {
+    const { metadata, data: present } = change.existing;
+    return await client.patch(SECRETS, ref, {
+      metadata: { resourceVersion: metadata.resourceVersion, ownerReferences },
+      data: replacing(present, data.reveal()),
+    });
+  }
+  const metadata = { namespace: ref.namespace, name: ref.name, ...ownerMarks(owner), ownerReferences };
+  return await client.createByName(SECRETS, { metadata, type, data: data.reveal() });
+}

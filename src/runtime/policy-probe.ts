@@ -1,0 +1,55 @@
+import { ANNOTATIONS } from '../api/names.ts';
+import { ApiError } from '../kube/errors.ts';
+
+export const probeMessage = (policy: string) => `${policy} is in force`;
+
+/** Makes a dry-run write that carries these annotations. */
+export type ProbeWrite = (annotations: Record<string, string>) => Promise<unknown>;
+
+/**
+ * Whether an admission policy is in force for the caller, learnt with no right to read policies: each of Keyward's
+ * refuses a write that carries its name in the probe annotation. A policy can exist and not yet be in force.
+ */
+export async function isInForce(policy: string, write: ProbeWrite): Promise<boolean> {
+  try {
+    await write({ [ANNOTATIONS.policyProbe]: policy });
+    return false;
+  } catch (error) {
+    // Other refusals have the same status, so only the message tells.
+    if (error instanceof ApiError && error.message.includes(probeMessage(policy))) return true;
+    throw error;
+  }
+}
+
+/** Shares probes among callers, each of whom says how old an answer may be. */
+export class PolicyProbe {
+  /** The latest answer; `undefined` before the first. */
+  inForce: boolean | undefined;
+  readonly #ask: () => Promise<boolean>;
+  readonly #onChange: () => void;
+  #latest: { startedAt: number; answer: Promise<boolean> } | undefined;
+
+  constructor(ask: () => Promise<boolean>, onChange: () => void = () => undefined) {
+    this.#ask = ask;
+    this.#onChange = onChange;
+  }
+
+  /** With a `maxAge` of 0, the answer comes from a probe that began after this call did. */
+  async check(maxAge: number): Promise<boolean> {
+    const oldest = performance.now() - maxAge;
+    if (this.#latest && this.#latest.startedAt < oldest) await this.#latest.answer.catch(() => undefined);
+    if (!this.#latest || this.#latest.startedAt < oldest) {
+      this.#latest = { startedAt: performance.now(), answer: this.#probe() };
+    }
+    return await this.#latest.answer;
+  }
+
+  async #probe(): Promise<boolean> {
+    const inForce = await this.#ask();
+    if (inForce !== this.inForce) {
+      this.inForce = inForce;
+      this.#onChange();
+    }
+    return inForce;
+  }
+}

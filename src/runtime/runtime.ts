@@ -1,0 +1,28 @@
+import type { Install } from '../api/install.ts';
+import type { Log } from '../base/log.ts';
+import type { Client } from '../kube/client.ts';
+import type { SharedWatches } from '../kube/shared-watches.ts';
+import type { EventRecorder } from './events.ts';
+import type { Metrics } from './metrics.ts';
+
+/** What a feature's controllers work with, for one term as leader. */
+export interface Runtime {
+  install: Install;
+  /** Refuses to write once the term is over. */
+  client: Client;
+  watches: SharedWatches;
+  events: EventRecorder;
+  metrics: Metrics;
+  log: Log;
+  /** Fires at shutdown, and when the lease is lost. */
+  signal: AbortSignal;
+  now(): number;
+}
+
+/** A feature whose controllers have been started. */
+export interface Running {
+  /** Whether it has read enough of the cluster to work. */
+  ready(): boolean;
+  /** Resolves after the signal, when no pass is under way any more. */
+  done: Promise<unknown>;
+}

@@ -1,0 +1,72 @@
+import { dated } from '../api/condition.ts';
+import { type Install, installFlags } from '../api/install.ts';
+import { REASONS } from '../api/names.ts';
+import type { Condition, ReportedObject, ReportedStatus } from '../api/schema.ts';
+import type { Resource } from '../base/resource.ts';
+import { compareText, truncate } from '../base/text.ts';
+import type { Expiry } from './metrics.ts';
+import type { Problem } from './problem.ts';
+
+const SHOWN_FAILURES = 5;
+const MAX_MESSAGE = 1000;
+
+/** What a pass found. The object is Ready when there are no problems. */
+export interface Outcome<Status = object> {
+  problems: Problem[];
+  /** The message of the Ready condition when it is true. */
+  summary: string;
+  /** The kind's own status fields. */
+  status?: Partial<Status>;
+  warning?: { reason: string; message: string };
+  lagging?: number;
+  expiries?: Expiry[];
+  requeueAfter?: number;
+}
+
+/** The whole status for an outcome. It is the same for the same outcome, so an idle pass has nothing to write. */
+export function statusFor(
+  resource: Resource,
+  object: ReportedObject,
+  outcome: Outcome,
+  install: Install,
+  now: number,
+): ReportedStatus {
+  const observedGeneration = object.metadata.generation;
+  const problems = outcome.problems.toSorted(
+    (a, b) => REASONS.indexOf(a.reason) - REASONS.indexOf(b.reason) || compareText(a.subject, b.subject),
+  );
+  const failures = problems
+    .slice(0, SHOWN_FAILURES)
+    .map(({ subject, reason, message }) => ({ subject, reason, message: truncate(message, MAX_MESSAGE) }));
+
+  const [first] = failures;
+  const more = problems.length > 1 ? ` (and ${problems.length - 1} more)` : '';
+  const remedy =
+    first?.reason === 'AccessDenied' ? `. To print the missing grant: ${grantCommand(resource, object, install)}` : '';
+  const conditions: Omit<Condition, 'lastTransitionTime'>[] = [
+    first
+      ? {
+          type: 'Ready',
+          status: 'False',
+          reason: first.reason,
+          message: `${first.subject}: ${first.message}${more}${remedy}`,
+        }
+      : { type: 'Ready', status: 'True', reason: 'Ready', message: outcome.summary },
+  ];
+  if (outcome.warning) {
+    const { reason, message } = outcome.warning;
+    conditions.push({ type: 'Warning', status: 'True', reason, message: truncate(message, MAX_MESSAGE) });
+  }
+  return {
+    ...outcome.status,
+    observedGeneration,
+    conditions: conditions.map((condition) => dated({ ...condition, observedGeneration }, object.status, now)),
+    failures: first && failures,
+  };
+}
+
+export function grantCommand(resource: Resource, { metadata }: ReportedObject, install: Install): string {
+  const where = metadata.namespace ? ` -n ${metadata.namespace}` : '';
+  const object = `${resource.kind.toLowerCase()}/${metadata.name}${where}`;
+  return `kubectl get ${object} -o yaml | keyward rbac -f -${installFlags(install)}`;
+}
