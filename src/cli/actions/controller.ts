@@ -1,0 +1,43 @@
+import type { FeatureName, Install } from '../../api/install.ts';
+import { CONTROLLER_LEASE } from '../../api/names.ts';
+import { SECOND } from '../../base/time.ts';
+import { startNodes } from '../../features/nodes/start.ts';
+import { holderIdentity, LeaseLock } from '../../runtime/lease.ts';
+import { Manager } from '../../runtime/manager.ts';
+import { Metrics } from '../../runtime/metrics.ts';
+import type { Running, Runtime } from '../../runtime/runtime.ts';
+import { proxySettings } from '../cluster.ts';
+import { type DaemonFlags, runDaemon } from '../daemon.ts';
+import { installOf } from '../options.ts';
+
+interface ControllerFlags extends DaemonFlags, Install {
+  leaderElect?: boolean;
+  insecureRegistry: string[];
+  aggregateName: string;
+  imagePoll: number;
+}
+
+export function controller(flags: ControllerFlags): Promise<void> {
+  const install = installOf(flags);
+  const registries = { insecure: flags.insecureRegistry, proxies: proxySettings() };
+  const starters: Partial<Record<FeatureName, (runtime: Runtime) => Running>> = {
+    nodes: (runtime) =>
+      startNodes(runtime, {
+        aggregateName: flags.aggregateName,
+        registries,
+        imagePoll: Math.max(SECOND, flags.imagePoll),
+      }),
+  };
+  return runDaemon('controller', flags, ({ client, log, signal, registry }) => {
+    const lease = { namespace: install.namespace, name: CONTROLLER_LEASE };
+    const manager = new Manager({
+      install,
+      client,
+      log,
+      metrics: new Metrics(registry),
+      lock: flags.leaderElect ? new LeaseLock(client, lease, holderIdentity()) : undefined,
+      features: install.features.flatMap((name) => starters[name] ?? []),
+    });
+    return { ready: () => manager.ready(), done: manager.run(signal) };
+  });
+}

@@ -1,0 +1,71 @@
+import type { Install } from '../../api/install.ts';
+import { InputError } from '../../base/errors.ts';
+import { readManifests } from '../../base/manifest-files.ts';
+import { keyOf, type Manifest } from '../../base/resource.ts';
+import { printable } from '../../base/text.ts';
+import { printYaml } from '../../base/yaml.ts';
+import type { RbacOptions, Settings } from '../../install/declaration.ts';
+import { liveObjects } from '../../install/live-objects.ts';
+import { installManifests } from '../../install/manifests.ts';
+import { grantsForObjects, type ObjectGrants } from '../../install/object-grants.ts';
+import { accountFor, describeGrant } from '../../install/roles.ts';
+import { type ClusterFlags, connect } from '../cluster.ts';
+import { DECLARATIONS } from '../declarations.ts';
+import { installOf } from '../options.ts';
+import { print, warn } from '../output.ts';
+
+interface ManifestsFlags extends Omit<Settings, 'insecureRegistries' | 'stageCommand'> {
+  insecureRegistry: string[];
+  uninstall?: boolean;
+}
+
+interface RbacFlags extends Install, ClusterFlags, RbacOptions {
+  filename?: string[];
+  live?: boolean;
+  defaultNamespace?: string;
+}
+
+const documents = (objects: Manifest[]) => objects.map(printYaml).join('---\n');
+
+export async function manifests(flags: ManifestsFlags, stageCommand: string[]): Promise<void> {
+  if (stageCommand.length > 0 && !process.argv.includes('--')) {
+    throw new InputError(`unexpected argument "${stageCommand[0]}"; a stage command goes after --`);
+  }
+  const settings = { ...flags, ...installOf(flags), insecureRegistries: flags.insecureRegistry, stageCommand };
+  const all = installManifests(DECLARATIONS, settings);
+  const holdsData = ({ kind }: Manifest) => kind === 'Namespace' || kind === 'CustomResourceDefinition';
+  // In reverse, so that the policies outlast the accounts that they bound.
+  print(documents(flags.uninstall ? all.filter((object) => !holdsData(object)).toReversed() : all));
+}
+
+export async function rbac(flags: RbacFlags): Promise<void> {
+  if (!flags.filename && !flags.live)
+    throw new InputError('name the objects with -f FILE, or take them from the cluster with --live');
+  const install = installOf(flags);
+  const found = await readManifests(flags.filename ?? []);
+  if (flags.live) {
+    using client = await connect(flags);
+    found.unshift(...(await liveObjects(client, DECLARATIONS, install)));
+  }
+  const results = grantsForObjects(found, DECLARATIONS, install, flags);
+  if (results.length === 0) warn('found no Keyward objects, so there is nothing to grant');
+  for (const result of results) for (const note of result.notes) warn(`${nameOf(result)}: ${note}`);
+
+  const sections = results.map((result) => heading(result, install) + documents(result.manifests));
+  if (sections.length > 0) print(sections.join('---\n'));
+}
+
+const nameOf = ({ resource, object }: ObjectGrants) => `${resource.kind} ${keyOf(object.metadata)}`;
+
+/** Says who asked for what, for whoever reviews the output before applying it. */
+function heading(result: ObjectGrants, install: Install): string {
+  const asks = result.grants.map(
+    (grant) => `  ${keyOf(accountFor(grant, install))} may ${describeGrant(grant)} (${grant.why})`,
+  );
+  const lines = [
+    `${nameOf(result)} asks${asks.length > 0 ? ' that:' : ' for nothing that can be granted.'}`,
+    ...asks,
+    ...result.notes.map((note) => `Note: ${note}`),
+  ];
+  return lines.map((line) => `# ${printable(line).replace(/[\u2028\u2029]/g, ' ')}\n`).join('');
+}

@@ -1,0 +1,64 @@
+import { InputError } from '../../base/errors.ts';
+import { formatDuration } from '../../base/time.ts';
+import { follow } from '../../features/status/follow.ts';
+import { listObjects, type Report, reportOn } from '../../features/status/report.ts';
+import { treeOf } from '../../features/status/tree.ts';
+import { viewNamed } from '../../features/status/views.ts';
+import { waitFor } from '../../features/status/wait.ts';
+import { type ClusterFlags, connect } from '../cluster.ts';
+import type { OutputFlags } from '../options.ts';
+import { fail, print, printJson, printTrees, remark, warn } from '../output.ts';
+import { shutdownSignal } from '../signals.ts';
+
+interface Flags extends ClusterFlags, OutputFlags {
+  namespace?: string;
+}
+
+const CLEAR_SCREEN = '\u001b[2J\u001b[H';
+
+export async function status(flags: Flags & { allNamespaces?: boolean; watch?: boolean }): Promise<void> {
+  using client = await connect(flags);
+  const namespace = flags.allNamespaces ? undefined : (flags.namespace ?? client.config.namespace);
+  const { found, denied } = await listObjects(client, namespace);
+  if (denied.length > 0) warn(`you may not list ${denied.join(', ')}`);
+
+  const show = (items: Report[]) => {
+    if (flags.output === 'json') return flags.watch ? print(JSON.stringify({ items })) : printJson({ items });
+    if (flags.watch) process.stdout.write(process.stdout.isTTY ? CLEAR_SCREEN : '---\n');
+    if (items.length === 0)
+      remark(namespace ? `No Keyward objects in ${namespace}; -A looks everywhere.` : 'No Keyward objects.');
+    printTrees(items.map((item) => treeOf(item, Date.now())));
+  };
+  if (flags.watch)
+    await follow(
+      client,
+      found.map(({ view }) => view),
+      namespace,
+      shutdownSignal(),
+      show,
+    );
+  else show(found.flatMap(({ view, objects }) => objects.map((object) => reportOn(view, object))));
+}
+
+export async function wait(flags: Flags & { timeout: number }, target: string): Promise<void> {
+  const [kind = '', name, ...extra] = target.split('/');
+  if (!name || extra.length > 0)
+    throw new InputError(`expected KIND/NAME, such as nodepullsecret/workers, not "${target}"`);
+  const view = viewNamed(kind);
+  using client = await connect(flags);
+  const namespace = view.resource.namespaced ? (flags.namespace ?? client.config.namespace) : undefined;
+
+  const warnings = new Set<string>();
+  const report = await waitFor(
+    client,
+    view,
+    { namespace, name },
+    { timeout: flags.timeout, warn: (text) => warnings.add(text) },
+  );
+  for (const warning of warnings) warn(warning);
+  if (flags.output === 'json') printJson(report);
+  else if (report.ready) print(`${target} is ready: ${report.message}`);
+  if (report.ready) return;
+  remark(`keyward: ${target} is not ready after ${formatDuration(flags.timeout)}: ${report.reason}: ${report.message}`);
+  fail();
+}

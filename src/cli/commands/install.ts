@@ -1,0 +1,34 @@
+import type { Command } from 'commander';
+import manifest from '../../../package.json' with { type: 'json' };
+import { FEATURES } from '../../api/install.ts';
+import {
+  aggregateOption,
+  insecureRegistryOption,
+  lazily,
+  namespaceName,
+  positiveInteger,
+  withInstallOptions,
+} from '../options.ts';
+
+export function addInstallCommands(program: Command): void {
+  const actions = () => import('../actions/install.ts');
+
+  withInstallOptions(program.command('manifests'), FEATURES)
+    .description('Print the install as YAML, for kubectl apply -f -')
+    .argument('[stage-command...]', "after --, the agents' stage command; it makes them privileged")
+    .option('--uninstall', 'leave out the Namespace and CRDs, so that kubectl delete takes no data with it')
+    .option('--image <image>', 'the container image', `keyward:${manifest.version}`)
+    .option('--replicas <n>', 'replicas of the controller', positiveInteger, 1)
+    .addOption(aggregateOption())
+    .addOption(insecureRegistryOption())
+    .option('--take-over', 'let agents replace an auth file that they did not write', false)
+    .action(lazily(async () => (await actions()).manifests));
+
+  withInstallOptions(program.command('rbac'), FEATURES)
+    .description('Print the smallest grants that some Keyward objects need')
+    .option('-f, --filename <file...>', 'files or folders with the objects; - is standard input')
+    .option('--live', 'take the objects from the cluster')
+    .option('--default-namespace <name>', 'the namespace of objects that name none', namespaceName)
+    .option('--cross-namespace', "grant beyond an object's own namespace although it lives outside Keyward's", false)
+    .action(lazily(async () => (await actions()).rbac));
+}

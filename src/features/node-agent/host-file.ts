@@ -1,0 +1,104 @@
+import { constants } from 'node:fs';
+import { lstat, mkdir, readFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { AUTH_FILE, CLAIM_DIR } from '../../api/node-paths.ts';
+import { removeDrafts, removeDurably, writeAtomically } from '../../base/atomic-file.ts';
+import { codeOf, unlessMissing } from '../../base/errors.ts';
+import { MIB } from '../../base/input.ts';
+import { isObject, parseJson, sameJson } from '../../base/json.ts';
+import { Sensitive } from '../../base/sensitive.ts';
+import { printAuthFile } from '../../registry/auth-file.ts';
+import type { Merged, MergeInput } from '../../registry/merge.ts';
+
+const MAX_FILE = 16 * MIB;
+
+/** The record that the auth file is ours, and of the source that each of its keys came from. It holds no secret. */
+interface Claim {
+  version: 1;
+  origins: Record<string, unknown>;
+}
+
+export type SyncResult = 'unchanged' | 'written' | 'removed' | 'foreign';
+
+/**
+ * The node's auth file. The claim on it lives under /run as it does, so both go at a reboot, and a file that
+ * something else writes at the next boot is not taken for ours.
+ */
+export class HostFile {
+  readonly path: string;
+  readonly #claimPath: string;
+  readonly #takeOver: boolean;
+
+  constructor(hostRoot: string, takeOver: boolean) {
+    this.path = join(hostRoot, AUTH_FILE);
+    this.#claimPath = join(hostRoot, CLAIM_DIR, 'claim.json');
+    this.#takeOver = takeOver;
+  }
+
+  async clearDrafts(): Promise<void> {
+    await Promise.all([removeDrafts(this.path), removeDrafts(this.#claimPath)]);
+  }
+
+  /** The entries that a source has in the file now: all that is left of it when it cannot be read after a restart. */
+  async entriesFrom(source: string): Promise<MergeInput['entries']> {
+    const [claim, found] = await Promise.all([this.#claim(), this.#inspect()]);
+    const file = parseJson(found?.text ?? '');
+    const entries = isObject(file) && isObject(file.auths) ? Object.entries(file.auths) : [];
+    return new Sensitive(new Map(entries.filter(([key]) => claim?.origins[key] === source)));
+  }
+
+  async sync({ entries, origins }: Merged): Promise<SyncResult> {
+    const [claim, found] = await Promise.all([this.#claim(), this.#inspect()]);
+    // bootc reads only the first auth file that exists, so an empty one here would hide /etc/ostree/auth.json.
+    if (entries.reveal().size === 0) return claim ? await this.#withdraw() : 'unchanged';
+
+    if (found && !claim) {
+      if (!this.#takeOver) return 'foreign';
+      if (found.text !== undefined) await this.#record('taken-over-auth.json', found.text);
+    }
+    // The claim goes first: after a crash in between, a file without one would be nobody's for good.
+    const wanted: Claim = { version: 1, origins: Object.fromEntries(origins) };
+    if (!sameJson(claim, wanted)) await this.#record('claim.json', JSON.stringify(wanted));
+
+    const text = printAuthFile(entries.reveal()).reveal();
+    if (found?.text === text && found.mode === 0o600) return 'unchanged';
+    if (!found) await mkdir(dirname(this.path), { recursive: true });
+    try {
+      await writeAtomically(this.path, text, { exclusive: !found && !claim && !this.#takeOver });
+      return 'written';
+    } catch (error) {
+      if (!claim) await removeDurably(this.#claimPath);
+      if (codeOf(error) === 'EEXIST') return 'foreign';
+      throw error;
+    }
+  }
+
+  async #withdraw(): Promise<SyncResult> {
+    await removeDurably(this.path);
+    await removeDurably(this.#claimPath);
+    return 'removed';
+  }
+
+  async #record(name: string, content: string): Promise<void> {
+    const folder = dirname(this.#claimPath);
+    await mkdir(folder, { recursive: true });
+    await writeAtomically(join(folder, name), content);
+  }
+
+  async #claim(): Promise<Claim | undefined> {
+    const text = await unlessMissing(readFile(this.#claimPath, 'utf8'));
+    if (text === undefined) return undefined;
+    const claim = parseJson(text);
+    return { version: 1, origins: isObject(claim) && isObject(claim.origins) ? claim.origins : {} };
+  }
+
+  /** What is at the path. Only a plain file is read: a symlink is never followed. */
+  async #inspect(): Promise<{ text?: string; mode: number } | undefined> {
+    const stats = await unlessMissing(lstat(this.path));
+    if (!stats) return undefined;
+    const mode = stats.mode & 0o7777;
+    if (!stats.isFile() || stats.size > MAX_FILE) return { mode };
+    const flag = constants.O_RDONLY | constants.O_NOFOLLOW;
+    return { mode, text: await unlessMissing(readFile(this.path, { encoding: 'utf8', flag })) };
+  }
+}

@@ -1,0 +1,58 @@
+import { userOf } from '../../api/install.ts';
+import { ACCOUNTS } from '../../api/names.ts';
+import { type OwnerReference, ownerReference } from '../../base/resource.ts';
+import { Sensitive } from '../../base/sensitive.ts';
+import { encodeBase64 } from '../../base/text.ts';
+import { ApiError } from '../../kube/errors.ts';
+import { SECRETS, SERVICE_ACCOUNTS } from '../../kube/resources.ts';
+import { whoAmI } from '../../kube/reviews.ts';
+import { applySecret, planSecret, type WantedSecret } from '../../runtime/owned-secret.ts';
+import type { Runtime } from '../../runtime/runtime.ts';
+import { KeyPair } from '../../runtime/sealing.ts';
+
+export const CONTROLLER_KEY_SECRET = 'keyward-controller-key';
+const KEY_FIELD = 'key.pem';
+
+/** Describes a Secret of the install itself, given its name, role and data. */
+export type OwnSecret = (
+  name: string,
+  role: 'aggregate' | 'controller-key',
+  data: WantedSecret['data'],
+) => WantedSecret;
+
+/** These Secrets are owned by the controller's ServiceAccount, so that any way of uninstalling takes them along. */
+export async function ownSecrets({ client, install }: Runtime): Promise<OwnSecret> {
+  const { username, uid } = await whoAmI(client).catch((error: unknown) => {
+    if (error instanceof ApiError && error.deniedByRbac) return { username: undefined, uid: undefined };
+    throw error;
+  });
+  const isController = uid && username === userOf(install, ACCOUNTS.controller);
+  const ownerReferences: OwnerReference[] | undefined = isController
+    ? [ownerReference(SERVICE_ACCOUNTS, { name: ACCOUNTS.controller, uid })]
+    : undefined;
+  const { namespace } = install;
+  return (name, role, data) => ({
+    ref: { namespace, name },
+    owner: { role, name: `ServiceAccount/${namespace}/${ACCOUNTS.controller}` },
+    type: 'Opaque',
+    data,
+    ownerReferences,
+  });
+}
+
+/** The key behind the digests. It opens nothing: losing it costs one round of sealing, and no more. */
+export async function loadControllerKey({ client, install, log }: Runtime, ownSecret: OwnSecret): Promise<KeyPair> {
+  const existing = await client.get(SECRETS, { namespace: install.namespace, name: CONTROLLER_KEY_SECRET });
+  const key = KeyPair.fromPem(Buffer.from(existing?.data?.[KEY_FIELD] ?? '', 'base64')) ?? KeyPair.generate();
+  const data = new Sensitive({ [KEY_FIELD]: encodeBase64(key.toPem().reveal()) });
+  const change = planSecret(ownSecret(CONTROLLER_KEY_SECRET, 'controller-key', data), existing);
+  if (change === 'foreign') {
+    log.warn(
+      { secret: CONTROLLER_KEY_SECRET },
+      "the Secret is not Keyward's, so each restart will seal everything again",
+    );
+    return KeyPair.generate();
+  }
+  if (change) await applySecret(client, change);
+  return key;
+}

@@ -1,0 +1,67 @@
+import { conditionOf } from '../../api/condition.ts';
+import type { ReportedObject, ReportedStatus } from '../../api/schema.ts';
+import { keyOf } from '../../base/resource.ts';
+import type { Client } from '../../kube/client.ts';
+import { hasStatus } from '../../kube/errors.ts';
+import { type KindView, type Progress, VIEWS } from './views.ts';
+
+/** One object as `status -o json` and `wait -o json` print it. */
+export interface Report {
+  kind: string;
+  name: string;
+  namespace?: string;
+  ready: boolean;
+  reason: string;
+  message: string;
+  /** When `ready` last changed. */
+  since?: string;
+  warning?: string;
+  sources: string[];
+  targets: Progress[];
+  details: string[];
+  failures: NonNullable<ReportedStatus['failures']>;
+}
+
+export function reportOn(view: KindView, object: ReportedObject): Report {
+  const { metadata, status } = object;
+  const condition = status?.observedGeneration === metadata.generation ? conditionOf(status) : undefined;
+  return {
+    kind: view.resource.kind,
+    name: metadata.name,
+    namespace: metadata.namespace,
+    ready: condition?.status === 'True',
+    reason: condition?.reason ?? 'Progressing',
+    message: condition?.message ?? 'the controller has not reported on this spec yet',
+    since: condition?.lastTransitionTime,
+    warning: conditionOf(status, 'Warning')?.message,
+    sources: view.sources(object).map(keyOf),
+    targets: view.progress(object),
+    details: view.details(object),
+    failures: status?.failures ?? [],
+  };
+}
+
+export interface Listing {
+  found: { view: KindView; objects: ReportedObject[] }[];
+  /** The kinds that the caller may not list. */
+  denied: string[];
+}
+
+/** Lists every kind that is installed. Without a namespace, in all of them. */
+export async function listObjects(client: Client, namespace: string | undefined, views = VIEWS): Promise<Listing> {
+  const listing: Listing = { found: [], denied: [] };
+  for (const view of views) {
+    try {
+      listing.found.push({ view, objects: await client.list(view.resource, { namespace }) });
+    } catch (error) {
+      if (!hasStatus(error, 403, 404)) throw error;
+      if (error.status === 403) listing.denied.push(view.resource.plural);
+    }
+  }
+  if (listing.found.length > 0) return listing;
+  throw new Error(
+    listing.denied.length > 0
+      ? `you may not list ${listing.denied.join(', ')}`
+      : 'Keyward is not installed in this cluster',
+  );
+}

@@ -1,0 +1,61 @@
+import { setDigest } from '../../api/condition.ts';
+import { NODE_PULL_SECRETS } from '../../api/kinds.ts';
+import type { NodePullSecret } from '../../api/node-pull-secret.ts';
+import type { ReportedObject } from '../../api/schema.ts';
+import { selects } from '../../api/selector.ts';
+import { InputError } from '../../base/errors.ts';
+import type { Ref, Resource } from '../../base/resource.ts';
+import type { Client } from '../../kube/client.ts';
+import { NODES } from '../../kube/resources.ts';
+
+export interface Progress {
+  /** In the plural. */
+  noun: string;
+  matched: number;
+  delivered: number;
+}
+
+/** How `status` and `wait` look at one kind. */
+export interface KindView<T extends ReportedObject = ReportedObject> {
+  resource: Resource<T>;
+  shortName: string;
+  sources(object: T): Ref[];
+  progress(object: T): Progress[];
+  /** Further lines for the tree. */
+  details(object: T): string[];
+  /** What `status.observedTargets` will be once the controller has seen the cluster as it is now. */
+  targetsDigest?(object: T, client: Client): Promise<string>;
+}
+
+const pools: KindView<NodePullSecret> = {
+  resource: NODE_PULL_SECRETS,
+  shortName: 'nps',
+  sources: ({ spec }) => spec.sources,
+  progress: ({ status }) => [
+    { noun: 'nodes', matched: status?.matchedNodes ?? 0, delivered: status?.deliveredNodes ?? 0 },
+  ],
+  details: ({ spec, status }) => [
+    `delivery ${spec.delivery}`,
+    ...(spec.image ? [`image ${spec.image} is ${status?.targetDigest ?? 'not resolved'}`] : []),
+  ],
+  async targetsDigest({ spec }, client) {
+    const nodes = await client.list(NODES, { metadataOnly: true });
+    return setDigest(
+      nodes.filter(({ metadata }) => selects(spec.nodeSelector, metadata.labels)).map(({ metadata }) => metadata.uid),
+    );
+  },
+};
+
+export const VIEWS: KindView[] = [pools];
+
+/** Takes a kind as kubectl does: singular, plural or short, in any case, with or without the group. */
+export function viewNamed(word: string): KindView {
+  const name = word.toLowerCase().replace(/(\.v1alpha1)?\.keyward\.dev$/, '');
+  const view = VIEWS.find(({ resource, shortName }) =>
+    [resource.kind.toLowerCase(), resource.plural, shortName].includes(name),
+  );
+  if (view) return view;
+  throw new InputError(
+    `unknown kind "${word}"; use ${VIEWS.map(({ resource }) => resource.kind.toLowerCase()).join(', ')}`,
+  );
+}

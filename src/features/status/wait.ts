@@ -1,0 +1,84 @@
+import type { ReportedObject } from '../../api/schema.ts';
+import { messageOf } from '../../base/errors.ts';
+import { keyOf, type Ref } from '../../base/resource.ts';
+import { pause, SECOND } from '../../base/time.ts';
+import type { Client } from '../../kube/client.ts';
+import { hasStatus } from '../../kube/errors.ts';
+import { SECRETS } from '../../kube/resources.ts';
+import { sourcesDigest } from '../../runtime/source.ts';
+import { type Report, reportOn } from './report.ts';
+import type { KindView } from './views.ts';
+
+export interface WaitOptions {
+  timeout: number;
+  /** Told what the caller's rights did not allow to be checked. */
+  warn(message: string): void;
+}
+
+/**
+ * Waits until the object is Ready for the sources and targets as they are now. Right after an edit the condition
+ * alone is still true of the old ones, so the versions that the controller reports are compared with the live ones.
+ * At the timeout it returns the last report, which is not ready.
+ */
+export async function waitFor(
+  client: Client,
+  view: KindView,
+  ref: Ref,
+  { timeout, warn }: WaitOptions,
+): Promise<Report> {
+  const deadline = performance.now() + timeout;
+  // One look is always finished, so that a timeout of 0 is a check.
+  const bounded = client.with({ signal: AbortSignal.timeout(Math.max(timeout, 5 * SECOND)) });
+  let last: Report | Error | undefined;
+  for (let delay = 50; ; delay = Math.min(delay * 1.5, SECOND)) {
+    try {
+      const object = await bounded.get(view.resource, ref);
+      last = object
+        ? await judge(bounded, view, object, warn)
+        : new Error(`${view.resource.kind} ${keyOf(ref)} does not exist`);
+    } catch (error) {
+      if (hasStatus(error, 401, 403)) throw error;
+      if (!last || performance.now() < deadline)
+        last = new Error(
+          hasStatus(error, 404) ? `the cluster does not serve ${view.resource.plural}` : messageOf(error),
+        );
+    }
+    const over = performance.now() >= deadline;
+    if (last instanceof Error) {
+      if (over) throw last;
+    } else if (over || last.ready) return last;
+    await pause(Math.min(delay, deadline - performance.now()));
+  }
+}
+
+async function judge(
+  client: Client,
+  view: KindView,
+  object: ReportedObject,
+  warn: WaitOptions['warn'],
+): Promise<Report> {
+  const report = reportOn(view, object);
+  if (!report.ready) return report;
+  const stale = async (what: string, observed: string | undefined, live: Promise<string> | undefined) => {
+    try {
+      return live !== undefined && (await live) !== observed;
+    } catch (error) {
+      if (!hasStatus(error, 403)) throw error;
+      warn(`you may not read the ${what}, so a change to them in the last moments may not have arrived yet`);
+      return false;
+    }
+  };
+  const { observedSources, observedTargets } = object.status ?? {};
+  const sources = view.sources(object);
+  const behind =
+    (sources.length > 0 && (await stale('sources', observedSources, liveSources(client, sources)))) ||
+    (await stale('targets', observedTargets, view.targetsDigest?.(object, client)));
+  return behind
+    ? { ...report, ready: false, reason: 'Progressing', message: 'the controller has not seen the latest change yet' }
+    : report;
+}
+
+async function liveSources(client: Client, refs: Ref[]): Promise<string> {
+  const read = async (ref: Ref) => ({ ref, version: (await client.get(SECRETS, ref, true))?.metadata.resourceVersion });
+  return sourcesDigest(await Promise.all(refs.map(read)));
+}
