@@ -1,0 +1,17 @@
+import { cpus, totalmem } from 'node:os';
+import { cleanUpOnSignals } from '../sandbox/process.ts';
+import { nodesBench } from './nodes.ts';
+
+const BENCHMARKS = new Map([['nodes', nodesBench]]);
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : [...BENCHMARKS.keys()];
+if (!names.every((name) => BENCHMARKS.has(name))) {
+  console.error(`choose among: ${[...BENCHMARKS.keys()].join(', ')}`);
+  process.exit(2);
+}
+cleanUpOnSignals();
+console.log(`${cpus().length} × ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GiB, Node ${process.version}`);
+for (const name of names) {
+  console.log(`\n${name}`);
+  await BENCHMARKS.get(name)?.();
+}

@@ -1,0 +1,49 @@
+import { inParallel } from '../src/base/async.ts';
+
+export const IN_FLIGHT = 32;
+
+export const range = (n: number) => Array.from({ length: n }, (_, index) => index);
+
+/** What a bare client does: `n` requests, 32 in flight. */
+export function forEach(n: number, request: (index: number) => Promise<unknown>): Promise<void> {
+  return inParallel(range(n), IN_FLIGHT, request);
+}
+
+export async function timed(work: () => Promise<unknown>): Promise<number> {
+  const startedAt = performance.now();
+  await work();
+  return performance.now() - startedAt;
+}
+
+export function quantile(values: number[], q: number): number {
+  return values.toSorted((a, b) => a - b)[Math.min(values.length - 1, Math.floor(values.length * q))] ?? Number.NaN;
+}
+
+export const median = (values: number[]) => quantile(values, 0.5);
+
+/** Runs the contenders in turn, several times over, so that each meets the same machine. Returns their medians. */
+export async function alternate<T extends string>(
+  rounds: number,
+  contenders: Record<T, (round: number) => Promise<number>>,
+) {
+  const entries = Object.entries(contenders) as [T, (round: number) => Promise<number>][];
+  const samples = entries.map((): number[] => []);
+  for (const round of range(rounds)) {
+    for (const [index, [, contender]] of entries.entries()) samples[index]?.push(await contender(round));
+  }
+  return Object.fromEntries(entries.map(([name], index) => [name, median(samples[index] ?? [])])) as Record<T, number>;
+}
+
+export function figure(
+  what: string,
+  value: number,
+  unit: string,
+  target: { atMost?: number; atLeast?: number } = {},
+): void {
+  const { atMost = Infinity, atLeast = -Infinity } = target;
+  const bound =
+    target.atMost === undefined ? (target.atLeast === undefined ? '' : `at least ${atLeast}`) : `at most ${atMost}`;
+  const verdict = bound && `target ${bound}: ${value <= atMost && value >= atLeast ? 'met' : 'MISSED'}`;
+  const number = value >= 100 || Number.isInteger(value) ? value.toFixed(0) : value.toPrecision(3);
+  console.log(`  ${what.padEnd(64)} ${number.padStart(7)} ${unit.padEnd(5)} ${verdict}`.trimEnd());
+}

@@ -1,0 +1,12 @@
+import { cleanUpOnSignals } from '../sandbox/process.ts';
+import { nodesDemo } from './nodes.ts';
+
+const DEMOS = new Map([['nodes', nodesDemo]]);
+
+const demo = DEMOS.get(process.argv[2] ?? 'nodes');
+if (!demo) {
+  console.error(`choose a demo: ${[...DEMOS.keys()].join(', ')}`);
+  process.exit(2);
+}
+cleanUpOnSignals();
+await demo();

@@ -1,0 +1,163 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { encodeBase64 } from '../src/base/text.ts';
+import { Client } from '../src/kube/client.ts';
+import { loadKubeconfig } from '../src/kube/kubeconfig.ts';
+import { certificate, type Pair } from './pki.ts';
+import { freePort, LOOPBACK } from './ports.ts';
+import { scratchFolder } from './process.ts';
+import { Service } from './service.ts';
+
+export const ISSUER = 'https://kubernetes.default.svc.cluster.local';
+
+const CONTROLLERS =
+  'serviceaccount-controller,namespace-controller,garbage-collector-controller,clusterrole-aggregation-controller';
+
+const AUDIT_POLICY = {
+  apiVersion: 'audit.k8s.io/v1',
+  kind: 'Policy',
+  omitStages: ['RequestReceived'],
+  rules: [{ level: 'None', users: ['system:apiserver'] }, { level: 'Metadata' }],
+};
+
+export interface ControlPlaneOptions {
+  /** kube-controller-manager: default accounts, namespace deletion, garbage collection and role aggregation. */
+  controllerManager?: boolean;
+  audit?: boolean;
+  /** Further flags for each API server, by its number. */
+  flags?: (index: number) => string[];
+  apiServers?: number;
+  /** A version that `./dev` has installed beside the default one. */
+  kubernetes?: string;
+}
+
+export interface ApiServer {
+  url: string;
+  service: Service;
+  /** With all rights. */
+  kubeconfig: string;
+  client: Client;
+  auditLog: string;
+}
+
+export interface ControlPlane {
+  ca: Pair;
+  serving: Pair;
+  etcd: Service;
+  etcdUrl: string;
+  servers: ApiServer[];
+  stop(): Promise<void>;
+}
+
+export function writeKubeconfig(server: string, ca: Pair, user: object, cluster: object = {}): string {
+  const path = join(scratchFolder(), 'kubeconfig');
+  const config = {
+    apiVersion: 'v1',
+    kind: 'Config',
+    'current-context': 'sandbox',
+    contexts: [{ name: 'sandbox', context: { cluster: 'sandbox', user: 'sandbox' } }],
+    clusters: [
+      { name: 'sandbox', cluster: { server, 'certificate-authority-data': encodeBase64(ca.cert), ...cluster } },
+    ],
+    users: [{ name: 'sandbox', user }],
+  };
+  writeFileSync(path, JSON.stringify(config), { mode: 0o600 });
+  return path;
+}
+
+export const certificateUser = ({ cert, key }: Pair) => ({
+  'client-certificate-data': encodeBase64(cert),
+  'client-key-data': encodeBase64(key),
+});
+
+export async function startControlPlane(options: ControlPlaneOptions): Promise<ControlPlane> {
+  const { apiServers = 1, audit = true, kubernetes = process.env.KEYWARD_KUBERNETES } = options;
+  const binary = (name: string) =>
+    kubernetes ? join(import.meta.dirname, `../.tools/kubernetes-${kubernetes}/bin`, name) : name;
+  const folder = scratchFolder();
+  const ca = await certificate('/CN=sandbox-ca');
+  const [serving, admin, signer] = await Promise.all([
+    certificate('/CN=kube-apiserver', ca),
+    certificate('/O=system:masters/CN=admin', ca),
+    certificate('/CN=service-accounts'),
+  ]);
+  const { etcd, etcdUrl } = await startEtcd(folder);
+  const auditPolicy = join(folder, 'audit-policy.json');
+  writeFileSync(auditPolicy, JSON.stringify(AUDIT_POLICY));
+
+  const servers: ApiServer[] = [];
+  for (let index = 0; index < apiServers; index++) {
+    const port = await freePort();
+    const url = `https://${LOOPBACK}:${port}`;
+    const kubeconfig = writeKubeconfig(url, ca, certificateUser(admin));
+    const client = Client.connect(await loadKubeconfig([kubeconfig]));
+    const auditLog = join(folder, `audit-${index}.log`);
+    const args = [
+      `--etcd-servers=${etcdUrl}`,
+      `--bind-address=${LOOPBACK}`,
+      `--advertise-address=${LOOPBACK}`,
+      `--secure-port=${port}`,
+      '--endpoint-reconciler-type=none',
+      `--tls-cert-file=${serving.certFile}`,
+      `--tls-private-key-file=${serving.keyFile}`,
+      `--client-ca-file=${ca.certFile}`,
+      '--authorization-mode=Node,RBAC',
+      '--enable-admission-plugins=NodeRestriction,OwnerReferencesPermissionEnforcement',
+      `--service-account-issuer=${ISSUER}`,
+      `--service-account-key-file=${signer.certFile}`,
+      `--service-account-signing-key-file=${signer.keyFile}`,
+      '--service-cluster-ip-range=10.96.0.0/24',
+      '--allow-privileged',
+      ...(audit
+        ? [`--audit-policy-file=${auditPolicy}`, `--audit-log-path=${auditLog}`, '--audit-log-maxsize=10000']
+        : []),
+      ...(options.flags?.(index) ?? []),
+    ];
+    const service = new Service(binary('kube-apiserver'), args, () =>
+      client.requests.text({ path: '/readyz', timeout: 2000 }),
+    );
+    await service.start();
+    servers.push({ url, service, kubeconfig, client, auditLog });
+  }
+
+  const services = [etcd, ...servers.map(({ service }) => service)];
+  const [first] = servers;
+  if (options.controllerManager && first) {
+    const args = [
+      `--kubeconfig=${first.kubeconfig}`,
+      `--controllers=${CONTROLLERS}`,
+      '--leader-elect=false',
+      '--secure-port=0',
+      '--kube-api-qps=500',
+      '--kube-api-burst=500',
+    ];
+    const path = '/api/v1/namespaces/default/serviceaccounts/default';
+    const manager = new Service(binary('kube-controller-manager'), args, () => first.client.requests.text({ path }));
+    await manager.start();
+    services.push(manager);
+  }
+  const stop = async () => {
+    for (const { client } of servers) client.close();
+    await Promise.all(services.map((service) => service.stop()));
+  };
+  return { ca, serving, etcd, etcdUrl, servers, stop };
+}
+
+async function startEtcd(folder: string) {
+  const [etcdUrl, peerUrl] = [`http://${LOOPBACK}:${await freePort()}`, `http://${LOOPBACK}:${await freePort()}`];
+  const args = [
+    `--data-dir=${join(folder, 'etcd')}`,
+    `--listen-client-urls=${etcdUrl}`,
+    `--advertise-client-urls=${etcdUrl}`,
+    `--listen-peer-urls=${peerUrl}`,
+    `--initial-advertise-peer-urls=${peerUrl}`,
+    `--initial-cluster=default=${peerUrl}`,
+    '--unsafe-no-fsync',
+    '--quota-backend-bytes=8000000000',
+    '--heartbeat-interval=20',
+    '--election-timeout=200',
+  ];
+  const etcd = new Service('etcd', args, async () => (await fetch(`${etcdUrl}/health`)).ok);
+  await etcd.start();
+  return { etcd, etcdUrl };
+}

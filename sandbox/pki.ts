@@ -1,0 +1,25 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { output, run, scratchFolder } from './process.ts';
+
+export interface Pair {
+  certFile: string;
+  keyFile: string;
+  cert: string;
+  key: string;
+}
+
+/** A P-256 certificate for loopback, good for servers and clients. With no issuer it is a self-signed CA. */
+export async function certificate(subject: string, issuer?: Pair): Promise<Pair> {
+  const folder = scratchFolder();
+  const [certFile, keyFile] = [join(folder, 'tls.crt'), join(folder, 'tls.key')];
+  const signing = issuer ? ['-CA', issuer.certFile, '-CAkey', issuer.keyFile] : [];
+  const extensions = [
+    `basicConstraints=critical,CA:${issuer ? 'FALSE' : 'TRUE'}`,
+    'subjectAltName=IP:127.0.0.1,DNS:localhost',
+  ];
+  const request = 'req -config /dev/null -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -days 30'.split(' ');
+  const files = ['-subj', subject, '-out', certFile, '-keyout', keyFile];
+  await output(run('openssl', [...request, ...files, ...signing, ...extensions.flatMap((text) => ['-addext', text])]));
+  return { certFile, keyFile, cert: readFileSync(certFile, 'utf8'), key: readFileSync(keyFile, 'utf8') };
+}
