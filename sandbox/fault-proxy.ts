@@ -133,7 +133,7 @@ export class FaultProxy {
     });
     stream.once('response', (headers) => {
       void Promise.resolve(this.afterReply(seen, headers[':status'] ?? 0)).then(() => {
-        if (frozen || response.socket?.destroyed !== false) return;
+        if (frozen || !response.socket || response.socket.destroyed) return;
         response.writeHead(headers[':status'] ?? 502, endToEnd(headers));
         // A watch must get its headers at once, and HTTP/1.1 holds them back until the first event.
         (response as { flushHeaders?: () => void }).flushHeaders?.();

@@ -10,7 +10,7 @@ export function printJson(value: unknown): void {
 }
 
 export function printTrees(trees: Tree[]): void {
-  const colour = !!process.stdout.isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
+  const colour = process.stdout.isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
   if (trees.length > 0) print(trees.map((tree) => drawTree(tree, colour).join('\n')).join('\n\n'));
 }
 

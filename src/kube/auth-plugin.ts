@@ -28,7 +28,7 @@ export function authPlugin(
     } catch (error) {
       // A SyntaxError quotes the plugin's output, which is a credential.
       const cause = error instanceof SyntaxError ? 'its output is not JSON' : messageOf(error).trim();
-      throw new Error(`the credential plugin ${user.exec?.command ?? 'oidc'} failed: ${cause}`, { cause: 'plugin' });
+      throw new Error(`the credential plugin ${user.exec?.command ?? 'oidc'} failed: ${cause}`);
     }
     const { cert, key } = options;
     return {

@@ -19,8 +19,8 @@ export interface AuthFile {
   text: Sensitive<string>;
   /** The members of `auths`, unchecked. */
   entries: Sensitive<Map<string, unknown>>;
-  /** The hosts that `credHelpers` hands to a program. */
-  helpers: string[];
+  /** The members of `credHelpers`: for a host, the program that knows its credential. */
+  helpers: Map<string, unknown>;
   /** Whether the entries stood at the top level, as in a `.dockercfg`. */
   flat: boolean;
 }
@@ -48,7 +48,7 @@ export function parseAuthFile(bytes: Uint8Array, what: string): AuthFile {
   return {
     text: new Sensitive(flat ? `{"auths":${text}}` : text),
     entries: new Sensitive(new Map(Object.entries(auths))),
-    helpers: isObject(value.credHelpers) ? Object.keys(value.credHelpers) : [],
+    helpers: new Map(isObject(value.credHelpers) ? Object.entries(value.credHelpers) : []),
     flat,
   };
 }

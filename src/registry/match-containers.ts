@@ -13,8 +13,8 @@ export type ContainersPick =
   | { outcome: 'credential'; key: string; credential: Credential }
   /** With a key, an entry matched but holds nothing usable, and it ends the search. */
   | { outcome: 'anonymous'; key?: string; why?: string }
-  | { outcome: 'helper' }
-  | { outcome: 'error'; key: string; why: string };
+  | { outcome: 'helper'; program: string }
+  | { outcome: 'error'; key?: string; why: string };
 
 /** What the loose pass of containers/image makes of a key: a scheme takes the whole path with it. */
 export function containersRegistry(key: string): string {
@@ -26,8 +26,18 @@ export function containersRegistry(key: string): string {
  * The one entry that skopeo, podman and bootc would use. Where they choose among loose matches at random, this takes
  * the first in sorted order.
  */
-export function pickForContainers(file: Pick<AuthFile, 'entries' | 'helpers'>, image: Image): ContainersPick {
-  if (file.helpers.includes(image.host)) return { outcome: 'helper' };
+export function pickForContainers(
+  file: Pick<AuthFile, 'entries'> & Partial<AuthFile>,
+  image: Image,
+  isInstalled: (helper: string) => boolean = () => true,
+): ContainersPick {
+  const helper = file.helpers?.get(image.host);
+  if (typeof helper === 'string') {
+    const program = `docker-credential-${helper}`;
+    return isInstalled(helper)
+      ? { outcome: 'helper', program }
+      : { outcome: 'error', why: `credHelpers names ${program}, which is not on PATH` };
+  }
   const entries = file.entries.reveal();
   const segments = repositoryOf(image).split('/');
   const exact = segments.map((_, dropped) => segments.slice(0, segments.length - dropped).join('/'));

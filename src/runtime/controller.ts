@@ -101,7 +101,10 @@ export class Controller<T extends ReportedObject> implements Running {
   }
 
   objects(): T[] {
-    return [...this.#mirrors.values().flatMap((mirror) => mirror.values())];
+    return this.#mirrors
+      .values()
+      .flatMap((mirror) => mirror.values())
+      .toArray();
   }
 
   #mirrorFor(namespace: string | undefined): Mirror<T> | undefined {

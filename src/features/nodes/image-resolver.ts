@@ -49,7 +49,7 @@ export class ImageResolver {
   async #ask(name: string, { entries }: Merged, signal: AbortSignal): Promise<string> {
     const image = parseImage(name);
     if (image.digest) return image.digest;
-    const pick = pickForContainers({ entries, helpers: [] }, image);
+    const pick = pickForContainers({ entries }, image);
     return await resolveDigest(
       image,
       pick.outcome === 'credential' ? pick.credential : undefined,

@@ -1,0 +1,90 @@
+import { inspect } from 'node:util';
+import * as fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { InputError } from './errors.ts';
+import { proxyFor } from './proxy.ts';
+import { Sensitive } from './sensitive.ts';
+import { parseDuration } from './time.ts';
+import { parseYaml, printYaml } from './yaml.ts';
+
+test('a sensitive value prints as [redacted] everywhere', () => {
+  const secret = new Sensitive('hunter2');
+  expect([String(secret), JSON.stringify({ secret }), inspect([secret])]).toEqual([
+    '[redacted]',
+    '{"secret":"[redacted]"}',
+    '[ [redacted] ]',
+  ]);
+});
+
+test.each([
+  ['0', 0],
+  ['90s', 90_000],
+  ['1h30m', 5_400_000],
+  ['1.5s', 1500],
+  ['250ms', 250],
+])('%s is %i ms', (text, ms) => {
+  expect(parseDuration(text)).toBe(ms);
+});
+
+test.each([
+  ['https://api.example.com', '', true],
+  ['https://127.0.0.1:6443', '', false],
+  ['https://api.example.com', 'other, example.com', false],
+  ['https://notexample.com', 'example.com', true],
+  ['https://example.com', '.example.com', true],
+  ['https://example.com:6443', 'example.com:443', true],
+  ['https://10.96.0.1', '10.0.0.0/8,junk/99', false],
+  ['https://api.example.com', '*', false],
+])('%s with NO_PROXY=%s is proxied: %s', (url, except, proxied) => {
+  expect(proxyFor(new URL(url), { https: 'proxy:3128', except })?.host).toBe(proxied ? 'proxy:3128' : undefined);
+});
+
+test.each([
+  ['password: "hunter2\nnext: [', /^it is not valid YAML or JSON: [a-z ]+ at line \d+, column \d+$/],
+  ['['.repeat(100_000), /nests deeper than the limit/],
+  [`${'- '.repeat(20_000)}x`, /nests deeper than the limit|not valid YAML/],
+  ['a: &a [*a]', /nests deeper than the limit/],
+  [
+    `a0: &a0 [x]\n${Array.from({ length: 12 }, (_, i) => `a${i + 1}: &a${i + 1} [${`*a${i},`.repeat(9)}]`).join('\n')}`,
+    /limit of 100 aliases/,
+  ],
+])('refuses YAML %#', (text, message) => {
+  expect(() => parseYaml(text, 'it')).toThrow(message);
+});
+
+test('prints words that YAML 1.1 would take for booleans or numbers in quotes', () => {
+  expect(printYaml(['no', 'on', '010', '1e3'])).toBe('- "no"\n- "on"\n- "010"\n- "1e3"\n');
+});
+
+test('any text is YAML or a clear error, and __proto__ is data', () => {
+  expect(Object.keys(parseYaml('__proto__: {a: 1}', 'it')[0])).toEqual(['__proto__']);
+  const part = fc.constantFrom(
+    'a',
+    ': ',
+    '- ',
+    '\n',
+    '  ',
+    '[',
+    ']',
+    '{',
+    '}',
+    '"',
+    '&a ',
+    '*a',
+    '<<',
+    '!!',
+    '---',
+    '|',
+    '? ',
+    '#',
+  );
+  fc.assert(
+    fc.property(fc.string({ unit: part, maxLength: 20 }), (text) => {
+      try {
+        parseYaml(text, 'it');
+      } catch (error) {
+        expect(error).toBeInstanceOf(InputError);
+      }
+    }),
+  );
+});

@@ -1,0 +1,34 @@
+import { expect, test, vi } from 'vitest';
+import { Sensitive } from '../../base/sensitive.ts';
+import { fillIn, Stager, withoutCredentials } from './stager.ts';
+
+const credentials = (password) =>
+  new Sensitive(new Map([['host', { auth: btoa(`user:${password}`), username: 'user' }]]));
+
+test('fills in placeholders once, as text', () => {
+  expect(fillIn(['{image}', '--a={authfile},{x}'], { image: '{authfile}$&', authfile: '/f' })).toEqual([
+    '{authfile}$&',
+    '--a=/f,{x}',
+  ]);
+});
+
+test('takes the password and the auth out of output', () => {
+  expect(withoutCredentials(`user hunter2 ${btoa('user:hunter2')}`, credentials('hunter2'))).toBe(
+    'user [redacted] [redacted]',
+  );
+});
+
+test('after a failure it waits, unless the credentials change', async () => {
+  const log = { info: vi.fn(), warn: vi.fn() };
+  const stager = new Stager({ command: ['false'], authfile: '/f', log, wake: () => undefined });
+  stager.want('image', undefined);
+  expect(log.info).not.toHaveBeenCalled();
+  stager.want('image', credentials('old'));
+  await expect.poll(() => stager.failure?.count).toBe(1);
+  stager.failure.retryAt = Infinity;
+  stager.want('image', credentials('old'));
+  expect(log.info).toHaveBeenCalledTimes(1);
+  stager.want('image', credentials('new'));
+  expect(log.info).toHaveBeenCalledTimes(2);
+  await stager.stop();
+});

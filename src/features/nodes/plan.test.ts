@@ -1,0 +1,112 @@
+import * as fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { parseAuthFile } from '../../registry/auth-file.ts';
+import { planAggregate } from './plan-aggregate.ts';
+import { planDelivery } from './plan-delivery.ts';
+import { planTrust } from './plan-trust.ts';
+import { selectorWarning } from './selector-warning.ts';
+
+const DIGEST = `sha256:${'1'.repeat(64)}`;
+const source = (name, state = 'ready', size = 1) => ({
+  ref: { namespace: 'ns', name },
+  state,
+  file: parseAuthFile(Buffer.from(JSON.stringify({ auths: {}, pad: 'x'.repeat(size) })), 'it'),
+});
+const pool = (name, sources, spec = {}, status = {}) => ({
+  object: { metadata: { name }, spec: { delivery: 'Sealed', ...spec }, status },
+  sources,
+});
+const digest = (ref, file) => `${ref.name}-${file.text.reveal().length}`;
+const applied = ({ sources, image }) => ({
+  image,
+  sources: [...sources.values()].map(({ entry, toSeal }) =>
+    toSeal ? { ...entry, sealed: btoa(toSeal.reveal()) } : entry,
+  ),
+});
+const plan = (pools, present, maySeal = true) => planDelivery({ pools, present, digest, maySeal });
+
+test.each([
+  [{}, {}, undefined, 'none'],
+  [{ trustedKey: 'k' }, { publicKey: 'k' }, undefined, 'none'],
+  [{ trustedKey: 'old' }, { publicKey: 'k', challenge: 'used' }, 'used', 'challenge'],
+  [{ challenge: 'c' }, { publicKey: 'k' }, undefined, 'witness'],
+  [{ challenge: 'c' }, { publicKey: 'k' }, 'c', 'none'],
+  [{ challenge: 'c' }, { publicKey: 'k', challenge: 'c' }, 'c', 'trust'],
+  [{ challenge: 'c' }, { publicKey: 'k', challenge: 'c' }, undefined, 'challenge'],
+])('trust: spec %j, status %j, witnessed %s: %s', (spec, status, witnessed, step) => {
+  expect(planTrust({ spec, status }, witnessed)).toBe(step);
+});
+
+test.each([
+  ['pending', true],
+  ['unreadable', true],
+  ['missing', false],
+  ['invalid', false],
+])('a source that is %s keeps its ciphertext: %s', (state, kept) => {
+  const before = applied(plan([pool('p', [source('a')])]));
+  expect(applied(plan([pool('p', [source('a', state, 9)])], before)).sources).toEqual(kept ? before.sources : []);
+});
+
+test('the image waits for its credentials', () => {
+  const pools = [
+    pool('p', [source('a')], { image: 'r.io/os:1' }, { targetDigest: DIGEST, resolvedImage: 'r.io/os:1' }),
+  ];
+  expect(plan(pools, undefined, false).image).toBeUndefined();
+  expect(plan(pools).image).toBe(`r.io/os@${DIGEST}`);
+});
+
+test('a source too large to seal does not push out one that is in place', () => {
+  const before = applied(plan([pool('z', [source('old', 'ready', 500_000)])]));
+  const after = plan(
+    [pool('a', [source('new', 'ready', 500_000), source('small')]), pool('z', [source('old', 'ready', 500_000)])],
+    before,
+  );
+  expect([[...after.leftOut.keys()], [...after.sources.keys()]]).toEqual([
+    ['Sealed:ns/new'],
+    ['Sealed:ns/small', 'Sealed:ns/old'],
+  ]);
+});
+
+test('planning again after applying changes nothing', () => {
+  const state = fc.constantFrom('ready', 'ready', 'pending', 'unreadable', 'missing');
+  const sources = fc.tuple(
+    ...['a', 'b', 'c'].map((name) =>
+      fc.tuple(state, fc.constantFrom(1, 2, 400_000)).map((rest) => source(name, ...rest)),
+    ),
+  );
+  const pools = fc
+    .tuple(
+      sources,
+      fc.array(fc.tuple(fc.shuffledSubarray([0, 1, 2]), fc.constantFrom('Sealed', 'Mounted')), { maxLength: 3 }),
+    )
+    .map(([all, specs]) =>
+      specs.map(([chosen, delivery], i) =>
+        pool(
+          `p${i}`,
+          chosen.map((n) => all[n]),
+          { delivery },
+        ),
+      ),
+    );
+  fc.assert(
+    fc.property(pools, pools, (earlier, now) => {
+      const spec = applied(plan(now, applied(plan(earlier))));
+      const next = applied(plan(now, spec));
+      // Room that one pass frees may be taken by the next, and by no later one.
+      expect(applied(plan(now, next))).toEqual(next);
+      const data = planAggregate(now, planAggregate(earlier, {}).data.reveal()).data.reveal();
+      expect(planAggregate(now, data).data.reveal()).toEqual(data);
+    }),
+    { numRuns: 60 },
+  );
+});
+
+test.each([
+  ['pool', true],
+  ['kubernetes.io/hostname', true],
+  ['node.kubernetes.io/instance-type', true],
+  ['node-role.kubernetes.io/worker', false],
+  ['example.com.node-restriction.kubernetes.io/pool', false],
+])('a kubelet can give itself %s: %s', (key, warned) => {
+  expect(!!selectorWarning({ matchExpressions: [{ key, operator: 'Exists' }] })).toBe(warned);
+});

@@ -1,0 +1,17 @@
+import { expect, test } from 'vitest';
+import { Program, run } from '../sandbox/process.ts';
+
+test('the nodes demo tells its story', async () => {
+  const { code, stdout, stderr } = await run(process.execPath, ['demo/main.ts']);
+  expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
+  expect(stdout).toMatch(/refused[^]*ok[^]*rotated[^]*gone[^]*refused \(403\)\n.*refused \(403\)/);
+});
+
+test('the sandbox prints a kubeconfig that works, and Ctrl-C stops it', async () => {
+  const up = new Program(process.execPath, ['sandbox/up.ts']);
+  const kubeconfig = await up.until('it is up', () => /KUBECONFIG=(.*)\n/.exec(up.stdout)?.[1]);
+  const server = await up.until('it names the server', () => /https:\S+\d/.exec(up.stderr)?.[0]);
+  expect((await run('kubectl', ['--kubeconfig', kubeconfig, 'get', '--raw=/readyz'])).stdout).toBe('ok');
+  await up.stop('SIGINT');
+  await expect.poll(() => fetch(server).catch((error) => error.cause.code)).toBe('ECONNREFUSED');
+});
