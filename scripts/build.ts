@@ -12,6 +12,8 @@ await build({
   format: 'esm',
   platform: 'node',
   target: 'node24',
+  minifyWhitespace: true,
+  lineLimit: 200,
   legalComments: 'linked',
   // The CommonJS libraries in the bundle call require() for Node's own modules.
   banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },

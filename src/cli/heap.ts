@@ -1,16 +1,16 @@
-const FLAG = '--max-semi-space-size';
+const MARKER = '--max-semi-space-size';
 
 /**
- * Starts this process over, under the same process id, with a small young generation. On a large machine V8 otherwise
- * lets it grow until resident memory has doubled, and the flag has no effect once V8 is running.
+ * Starts this process over, under the same process id, with settings that keep its memory small. Left to itself on a
+ * large machine, V8 lets garbage double the resident size, and these settings have no effect once it is running.
  */
-export function limitYoungGeneration(mebibytes: number): () => void {
+export function keepMemorySmall(youngMebibytes: number): () => void {
   return () => {
-    const chosen = [...process.execArgv, process.env.NODE_OPTIONS ?? ''].some((text) =>
-      text.replaceAll('_', '-').includes(FLAG),
-    );
-    if (chosen || process.platform === 'win32') return;
     const { execPath, execArgv, argv, env } = process;
-    process.execve?.(execPath, [execPath, `${FLAG}=${mebibytes}`, ...execArgv, ...argv.slice(1)], env);
+    const chosen = [...execArgv, env.NODE_OPTIONS ?? ''].some((text) => text.replaceAll('_', '-').includes(MARKER));
+    if (chosen || process.platform === 'win32') return;
+    const flags = [`${MARKER}=${youngMebibytes}`, '--heap-growing-percent=30'];
+    // glibc gives each of Node's threads an arena of its own, and seldom hands one back.
+    process.execve?.(execPath, [execPath, ...flags, ...execArgv, ...argv.slice(1)], { MALLOC_ARENA_MAX: '1', ...env });
   };
 }

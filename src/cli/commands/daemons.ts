@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { CONTROLLER_FEATURES } from '../../api/install.ts';
 import { DEFAULT_MOUNT_DIR, DEFAULT_STATE_DIR } from '../../api/node-paths.ts';
-import { limitYoungGeneration } from '../heap.ts';
+import { keepMemorySmall } from '../heap.ts';
 import {
   aggregateOption,
   durationOption,
@@ -19,7 +19,7 @@ export function addDaemonCommands(program: Command): void {
     .addOption(insecureRegistryOption())
     .addOption(aggregateOption())
     .addOption(durationOption('--image-poll <duration>', "how often to resolve each pool's tag", '3m'))
-    .hook('preAction', limitYoungGeneration(4))
+    .hook('preAction', keepMemorySmall(4))
     .action(lazily(async () => (await import('../actions/controller.ts')).controller));
 
   const agent = program
@@ -31,7 +31,7 @@ export function addDaemonCommands(program: Command): void {
     .option('--state-dir <dir>', "where to keep the agent's key", DEFAULT_STATE_DIR)
     .option('--mount-dir <dir>', 'where the aggregate Secret is mounted', DEFAULT_MOUNT_DIR)
     .option('--take-over', 'replace an auth file that the agent did not write', false)
-    .hook('preAction', limitYoungGeneration(1))
+    .hook('preAction', keepMemorySmall(1))
     .action(lazily(async () => (await import('../actions/agent.ts')).agent));
 
   for (const command of [controller, agent]) withDaemonOptions(command);

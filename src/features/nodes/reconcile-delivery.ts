@@ -87,7 +87,9 @@ export class Deliveries {
     if (!delivery) {
       deliveries.record(await this.#client.create(NODE_DELIVERIES, { metadata: { name, ownerReferences }, spec }));
     } else if (!sameJson(spec, delivery.spec) || !sameJson(ownerReferences, delivery.metadata.ownerReferences)) {
-      const patch = { metadata: { uid: delivery.metadata.uid, ownerReferences }, spec: replacing(delivery.spec, spec) };
+      // Nobody applies a NodeDelivery, and once its managedFields are cleared the server stops tracking them on each write.
+      const metadata = { uid: delivery.metadata.uid, ownerReferences, managedFields: [{}] };
+      const patch = { metadata, spec: replacing(delivery.spec, spec) };
       deliveries.record(await this.#client.patch(NODE_DELIVERIES, { name }, patch));
     }
     if (probeError) throw probeError;
