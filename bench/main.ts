@@ -1,8 +1,12 @@
 import { cpus, totalmem } from 'node:os';
 import { cleanUpOnSignals } from '../sandbox/process.ts';
 import { nodesBench } from './nodes.ts';
+import { workloadsBench } from './workloads.ts';
 
-const BENCHMARKS = new Map([['nodes', nodesBench]]);
+const BENCHMARKS = new Map([
+  ['nodes', nodesBench],
+  ['workloads', workloadsBench],
+]);
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : [...BENCHMARKS.keys()];
 if (!names.every((name) => BENCHMARKS.has(name))) {

@@ -1,4 +1,5 @@
 import { inParallel } from '../src/base/async.ts';
+import type { Client } from '../src/kube/client.ts';
 
 export const IN_FLIGHT = 32;
 
@@ -46,4 +47,16 @@ export function figure(
   const verdict = bound && `target ${bound}: ${value <= atMost && value >= atLeast ? 'met' : 'MISSED'}`;
   const number = value >= 100 || Number.isInteger(value) ? value.toFixed(0) : value.toPrecision(3);
   console.log(`  ${what.padEnd(64)} ${number.padStart(7)} ${unit.padEnd(5)} ${verdict}`.trimEnd());
+}
+
+/** The writes that the API server has been asked for so far, by its own count, apart from its leases. */
+export async function serverWrites(client: Client): Promise<number> {
+  const lines = (await client.requests.text({ path: '/metrics' })).split('\n');
+  return lines
+    .filter(
+      (line) =>
+        /^apiserver_request_total\{.*verb="(POST|PUT|PATCH|APPLY|DELETE)"/.test(line) &&
+        !line.includes('resource="leases"'),
+    )
+    .reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
 }

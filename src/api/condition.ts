@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { timestamp } from '../base/time.ts';
 import type { Condition } from './schema.ts';
 
@@ -19,10 +18,4 @@ export function dated(
   const before = conditionOf(previous, condition.type);
   const lastTransitionTime = before?.status === condition.status ? before.lastTransitionTime : timestamp(now);
   return { ...condition, lastTransitionTime };
-}
-
-/** A short digest of a set of texts that are not secret, such as UIDs and versions. */
-export function setDigest(members: Iterable<string | undefined>): string {
-  const sorted = Array.from(members, (member) => member ?? '').toSorted();
-  return createHash('sha256').update(sorted.join('\n')).digest('hex').slice(0, 16);
 }

@@ -1,4 +1,5 @@
-import { accountUser } from '../base/resource.ts';
+import { shortened } from '../base/digest.ts';
+import { accountUser, type KubeObject } from '../base/resource.ts';
 import { DEFAULT_NAMESPACE } from './names.ts';
 
 export const CONTROLLER_FEATURES = ['nodes', 'workloads', 'identities', 'bundles'] as const;
@@ -11,6 +12,11 @@ export interface Install {
   /** The namespaces served, its own among them. Left out, all. */
   namespaces?: string[];
   features: FeatureName[];
+}
+
+/** A namespaced object, which may name an account to act as. */
+export interface Tenant extends KubeObject {
+  spec: { serviceAccountName?: string };
 }
 
 export function serves(install: Install, namespace: string): boolean {
@@ -27,7 +33,16 @@ export function installFlags({ namespace, namespaces }: Install): string {
   return own + (namespaces ? ` --namespaces ${namespaces.join(',')}` : '');
 }
 
+/** Rule 6: without an account of its own, only an object in Keyward's namespace may reach into another. */
+export function whyOutOfReach(install: Install, object: Tenant, namespace: string | undefined): string | undefined {
+  if (namespace && !serves(install, namespace)) return 'that namespace is not among the --namespaces of this install';
+  const home = object.metadata.namespace;
+  if (namespace === home || home === install.namespace || object.spec.serviceAccountName) return undefined;
+  return `an object outside ${install.namespace} reaches other namespaces only as its spec.serviceAccountName`;
+}
+
 /** The name of an admission policy. It includes the namespace, so that installs can stand side by side. */
 export function policyName(install: Install, purpose: string): string {
-  return `${purpose}.${install.namespace}.keyward.dev`;
+  const suffix = `.${install.namespace}.keyward.dev`;
+  return shortened(purpose, 253 - suffix.length) + suffix;
 }

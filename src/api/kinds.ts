@@ -2,6 +2,7 @@ import type { KubeObject, Resource } from '../base/resource.ts';
 import { GROUP, VERSION } from './names.ts';
 import type { NodeDelivery } from './node-delivery.ts';
 import type { NodePullSecret } from './node-pull-secret.ts';
+import type { WorkloadPullSecret } from './workload-pull-secret.ts';
 
 // These stand apart from the schemas so that a node agent does not load the schema library.
 function kind<T extends KubeObject>(name: string, plural: string, namespaced: boolean): Resource<T> {
@@ -10,3 +11,4 @@ function kind<T extends KubeObject>(name: string, plural: string, namespaced: bo
 
 export const NODE_PULL_SECRETS = kind<NodePullSecret>('NodePullSecret', 'nodepullsecrets', false);
 export const NODE_DELIVERIES = kind<NodeDelivery>('NodeDelivery', 'nodedeliveries', false);
+export const WORKLOAD_PULL_SECRETS = kind<WorkloadPullSecret>('WorkloadPullSecret', 'workloadpullsecrets', true);

@@ -18,6 +18,8 @@ export const LABELS = {
   role: 'keyward.dev/role',
 } as const;
 
+export const FINALIZER = 'keyward.dev/cleanup';
+
 export const MANAGER = 'keyward';
 
 export type SecretRole = 'aggregate' | 'controller-key' | 'copy' | 'identity' | 'bundle';
@@ -27,6 +29,12 @@ export const ANNOTATIONS = {
   owner: 'keyward.dev/owner',
   /** Every admission policy of Keyward's refuses a write that carries this with its own name as the value. */
   policyProbe: 'keyward.dev/policy-probe',
+  /** On a namespace: "true" keeps selectors from choosing it. */
+  exclude: 'keyward.dev/exclude',
+  /** On a copy: which of its entries came from which source. */
+  origins: 'keyward.dev/origins',
+  /** On an object: where it may have left something, so that it can clear up after its spec has changed. */
+  placements: 'keyward.dev/placements',
 } as const;
 
 /** Why an object is not Ready, the most telling first. */
@@ -49,3 +57,8 @@ export type Reason = (typeof REASONS)[number];
 
 export const DNS_LABEL = /^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/;
 export const DNS_SUBDOMAIN = /^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
+
+export const isNamespaceName = (text: unknown): text is string =>
+  typeof text === 'string' && text.length <= 63 && DNS_LABEL.test(text);
+export const isObjectName = (text: unknown): text is string =>
+  typeof text === 'string' && text.length <= 253 && DNS_SUBDOMAIN.test(text);

@@ -43,6 +43,10 @@ const spec = z.object({
 const status = reportedStatus.extend({
   matchedNodes: tally('Nodes that the selector matches.'),
   deliveredNodes: tally('Nodes whose auth file holds the sources as they are now.'),
+  observedTargets: z
+    .string()
+    .optional()
+    .describe('A digest of the UIDs of the nodes that this status describes, for keyward wait.'),
   targetDigest: z.string().optional().describe('The digest that the image last resolved to.'),
   resolvedImage: z.string().optional().describe('The value of spec.image that targetDigest belongs to.'),
 });

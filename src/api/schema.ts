@@ -109,13 +109,51 @@ export const reportedStatus = z.object({
     .describe(
       'A digest of the versions (not the content) of the sources that this status describes, for keyward wait.',
     ),
-  observedTargets: z
-    .string()
-    .optional()
-    .describe('A digest of the UIDs of the targets that this status describes, for keyward wait.'),
 });
 
 export type ReportedStatus = z.infer<typeof reportedStatus>;
 export type ReportedObject = CustomObject<unknown, ReportedStatus>;
 
 export const tally = (description: string) => z.int().optional().describe(description);
+
+export const serviceAccountName = objectName
+  .optional()
+  .describe(
+    "An account in the object's namespace to make its requests as, so that RBAC decides what it reaches. Make one for the purpose.",
+  );
+
+/** The fields of the kinds that serve accounts across namespaces. */
+export const targetFields = {
+  namespaces: z
+    .object({
+      names: z.array(namespaceName).max(2048).optional().describe('Namespaces by name.'),
+      selector: labelSelector
+        .optional()
+        .describe('Namespaces by label; {} is all. Those annotated keyward.dev/exclude: "true" are skipped.'),
+    })
+    .optional()
+    .describe("The target namespaces: the names and the selector, united. Left out, the object's own."),
+  attachTo: z
+    .array(
+      z
+        .string()
+        .max(253)
+        .regex(new RegExp(`^\\*$|${DNS_SUBDOMAIN.source}`), 'must be a ServiceAccount name or *'),
+    )
+    .max(64)
+    .default(['default'])
+    .describe('The ServiceAccounts to serve in each target namespace. ["*"] is all, and [] none.'),
+  serviceAccountName,
+};
+
+export const targetStatus = reportedStatus.extend({
+  matchedAccounts: tally('Chosen ServiceAccounts that exist.'),
+  deliveredAccounts: tally('Those among them that refer to their Secret.'),
+  servedNamespaces: z
+    .array(z.string())
+    .optional()
+    .describe("For a selector in a scoped install, the install's namespaces."),
+});
+
+export type TargetSpec = z.infer<z.ZodObject<typeof targetFields>>;
+export type TargetingObject = CustomObject<TargetSpec, z.infer<typeof targetStatus>>;

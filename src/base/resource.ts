@@ -74,3 +74,8 @@ export function accountOf(user: string): Required<Ref> | undefined {
   const [, namespace, name] = /^system:serviceaccount:([^:]+):([^:]+)$/.exec(user) ?? [];
   return namespace && name ? { namespace, name } : undefined;
 }
+
+/** How a Secret or an account names the object that it was written for. */
+export function ownerName({ kind }: Resource, { metadata }: KubeObject): string {
+  return `${kind}/${keyOf(metadata)}`;
+}

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { CONTROLLER_FEATURES, type FeatureName, type Install } from '../api/install.ts';
-import { DEFAULT_AGGREGATE, DEFAULT_NAMESPACE, DNS_LABEL, DNS_SUBDOMAIN } from '../api/names.ts';
+import { DEFAULT_AGGREGATE, DEFAULT_NAMESPACE, isNamespaceName, isObjectName } from '../api/names.ts';
 import { messageOf } from '../base/errors.ts';
 import { parseDuration } from '../base/time.ts';
 import { isRegistryHost } from '../registry/image.ts';
@@ -26,11 +26,8 @@ function checked(holds: (text: string) => boolean, expected: string): (text: str
   };
 }
 
-export const namespaceName = checked(
-  (text) => text.length <= 63 && DNS_LABEL.test(text),
-  'a namespace: lower-case letters, digits and hyphens',
-);
-export const objectName = checked((text) => text.length <= 253 && DNS_SUBDOMAIN.test(text), 'a lower-case DNS name');
+export const namespaceName = checked(isNamespaceName, 'a namespace: lower-case letters, digits and hyphens');
+export const objectName = checked(isObjectName, 'a lower-case DNS name');
 const registryHost = checked(isRegistryHost, 'HOST or HOST:PORT, with no scheme or path');
 
 export function collect(value: string, earlier: string[] = []): string[] {

@@ -17,6 +17,8 @@ export interface Grant {
   /** Left out, every name. */
   names?: string[];
   why: string;
+  /** Puts the grant in a role of its own, which a later run of `rbac` for a changed spec leaves in place. */
+  part?: string;
 }
 
 /** The install flags, and the choices that only `manifests` and the chart have. */

@@ -6,7 +6,7 @@ import { crdFor } from './crd.ts';
 import { type FeatureDeclaration, type Grant, inServedNamespaces, type Settings } from './declaration.ts';
 import { installLabels } from './labels.ts';
 import { componentOf, deployment } from './pod.ts';
-import { rolesFor } from './roles.ts';
+import { accountFor, rolesFor } from './roles.ts';
 import { secretPolicy } from './secret-policy.ts';
 
 export function enabled(declarations: FeatureDeclaration[], install: Install): FeatureDeclaration[] {
@@ -66,7 +66,7 @@ export function installManifests(declarations: FeatureDeclaration[], settings: S
       kind: 'ServiceAccount',
       metadata: { name, namespace, labels: installLabels(componentOf(name)) },
     })),
-    ...rolesFor(grants, settings, ({ name }) => `keyward:${namespace}:${componentOf(name)}`),
+    ...rolesFor(grants, settings, (grant) => `keyward:${namespace}:${componentOf(accountFor(grant, settings).name)}`),
     ...(controllerFeatures(settings).length > 0 ? [controllerDeployment(settings)] : []),
     ...objects,
   ];

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { type Install, serves } from '../api/install.ts';
-import { ACCOUNTS, GROUP, VERSION } from '../api/names.ts';
+import { GROUP, VERSION } from '../api/names.ts';
 import { namespaceName, objectName } from '../api/schema.ts';
 import { InputError } from '../base/errors.ts';
 import { isObject } from '../base/json.ts';
@@ -53,7 +53,11 @@ function grantsFor(
   const what = `${found.origin}: ${resource.kind} ${typeof given === 'string' ? printable(truncate(given, 100)) : 'with no name'}`;
   const schema = z.object({
     apiVersion: z.literal(`${GROUP}/${VERSION}`),
-    metadata: z.object({ name: objectName, namespace: namespaceName.optional() }),
+    metadata: z.object({
+      name: objectName,
+      namespace: namespaceName.optional(),
+      annotations: z.record(z.string(), z.coerce.string()).optional(),
+    }),
     spec: definition.spec,
   });
   const { metadata, spec } = validated(schema, withoutNulls(found.object), what);
@@ -62,7 +66,7 @@ function grantsFor(
     throw new InputError(`${what} has no metadata.namespace; add one, or pass --default-namespace`);
   }
 
-  const object = { metadata: { name: metadata.name, namespace }, spec: spec as never };
+  const object = { metadata: { ...metadata, namespace }, spec: spec as never };
   const unserved = (why: string) => [
     { resource, object, grants: [], policies: [], manifests: [], notes: [`nothing is granted: ${why}`] },
   ];
@@ -73,12 +77,10 @@ function grantsFor(
   const refusals = wanted.map((grant) => refusal(grant, namespace, install, options));
   const grants = wanted.filter((_, index) => !refusals[index]);
   const owner = [resource.kind.toLowerCase(), namespace, metadata.name].filter(Boolean).join(':');
-  // The object's own grants keep one name whoever holds them, so a new account takes them over from the old.
-  const roles = rolesFor(grants, install, (account) => {
-    const controller = account.namespace === install.namespace && account.name === ACCOUNTS.controller;
-    const impersonating = controller && grants.some(({ verbs }) => verbs.includes('impersonate'));
-    return `keyward:${install.namespace}:${owner}${impersonating ? ':impersonate' : ''}`;
-  });
+  // The names leave out the account, so that a new spec.serviceAccountName takes the grants over from the old.
+  const roles = rolesFor(grants, install, ({ part }) =>
+    ['keyward', install.namespace, owner, part].filter(Boolean).join(':'),
+  );
   const allNotes = [...new Set([...notes, ...refusals.filter((note) => note !== undefined)])];
   return [{ resource, object, grants, policies, notes: allNotes, manifests: [...policies, ...roles] }];
 }

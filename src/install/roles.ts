@@ -45,14 +45,16 @@ export function boundRole(metadata: Manifest['metadata'], rules: Rule[], subject
 }
 
 /** One role and binding for each account and namespace among the grants. */
-export function rolesFor(grants: Grant[], install: Install, nameFor: (account: Required<Ref>) => string): Manifest[] {
+export function rolesFor(grants: Grant[], install: Install, nameFor: (grant: Grant) => string): Manifest[] {
   // To RBAC an empty list of names means every name.
   const meant = grants.filter(({ names }) => names?.length !== 0);
-  const groups = Map.groupBy(meant, (grant) => JSON.stringify([accountFor(grant, install), grant.namespace]));
+  const groups = Map.groupBy(meant, (grant) =>
+    JSON.stringify([accountFor(grant, install), grant.namespace, nameFor(grant)]),
+  );
   return [...groups.values()].flatMap((group) => {
     const first = group[0] as Grant;
     const account = accountFor(first, install);
-    const metadata = { name: nameFor(account), namespace: first.namespace, labels: installLabels() };
+    const metadata = { name: nameFor(first), namespace: first.namespace, labels: installLabels() };
     const rules = new Map(group.map(ruleFor).map((rule) => [JSON.stringify(rule), rule]));
     return boundRole(metadata, [...rules.values()], { kind: 'ServiceAccount', ...account });
   });

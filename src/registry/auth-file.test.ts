@@ -106,7 +106,7 @@ test('any bytes give a file that reads the same again, or a clear error', () => 
         try {
           file = parseAuthFile(bytes, 'it');
         } catch (error) {
-          return void expect(error).toBeInstanceOf(AuthFileError);
+          return expect(error).toBeInstanceOf(AuthFileError);
         }
         expect(parseAuthFile(Buffer.from(file.text.reveal()), 'it').entries.reveal()).toEqual(file.entries.reveal());
         expect(

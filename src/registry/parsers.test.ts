@@ -39,7 +39,7 @@ test('any text is an image that reads the same again, or a clear error', () => {
       try {
         image = parseImage(text);
       } catch (error) {
-        return void expect(error).toBeInstanceOf(InputError);
+        return expect(error).toBeInstanceOf(InputError);
       }
       expect(parseImage(repositoryOf(image))).toEqual({ host: image.host, path: image.path });
     }),

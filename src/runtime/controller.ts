@@ -3,7 +3,7 @@ import type { ReportedObject, ReportedStatus } from '../api/schema.ts';
 import { messageOf } from '../base/errors.ts';
 import { replacing, sameJson } from '../base/json.ts';
 import { keyOf, type Ref, type Resource, refOf } from '../base/resource.ts';
-import { isNotFound } from '../kube/errors.ts';
+import { hasStatus, isNotFound } from '../kube/errors.ts';
 import type { Change, Mirror } from '../kube/mirror.ts';
 import { WatchSet } from '../kube/shared-watches.ts';
 import { requestProblem } from './problem.ts';
@@ -90,12 +90,6 @@ export class Controller<T extends ReportedObject> implements Running {
     await Promise.all(this.#mirrors.values().map((mirror) => mirror.settled));
   }
 
-  /** Whether the absence of an object of this namespace from `get` and `objects` can be believed. */
-  knows(namespace: string | undefined): boolean {
-    const mirror = this.#mirrorFor(namespace);
-    return !!mirror?.synced && !mirror.error;
-  }
-
   get(ref: Ref): T | undefined {
     return this.#mirrorFor(ref.namespace)?.get(ref);
   }
@@ -127,6 +121,8 @@ export class Controller<T extends ReportedObject> implements Running {
     try {
       outcome = await reconcile(object);
     } catch (error) {
+      // A conflict says only that the pass worked from old news.
+      if (hasStatus(error, 409)) return this.queue.addAfter(key, 100);
       const problem = requestProblem(`${this.#options.resource.kind.toLowerCase()}/${key}`, 'finish a pass', error);
       await this.#report(
         object,

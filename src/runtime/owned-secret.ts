@@ -1,6 +1,6 @@
 import { ANNOTATIONS, LABELS, MANAGER, type SecretRole } from '../api/names.ts';
 import { replacing, sameJson } from '../base/json.ts';
-import type { KubeObject, Metadata, OwnerReference, Ref } from '../base/resource.ts';
+import type { KubeObject, OwnerReference, Ref } from '../base/resource.ts';
 import type { Sensitive } from '../base/sensitive.ts';
 import type { Client } from '../kube/client.ts';
 import { SECRETS, type Secret } from '../kube/resources.ts';
@@ -18,6 +18,7 @@ export interface WantedSecret {
   /** In base64, as the API has it. */
   data: Sensitive<Record<string, string>>;
   ownerReferences?: OwnerReference[];
+  annotations?: Record<string, string>;
 }
 
 export type SecretChange =
@@ -25,8 +26,15 @@ export type SecretChange =
   | { action: 'update' | 'replace'; wanted: WantedSecret; existing: Secret }
   | { action: 'delete'; existing: Secret };
 
-export function ownerMarks({ role, name }: Owner): Required<Pick<Metadata, 'labels' | 'annotations'>> {
-  return { labels: { [LABELS.managedBy]: MANAGER, [LABELS.role]: role }, annotations: { [ANNOTATIONS.owner]: name } };
+export function secretFor({ ref, owner, type, data, ownerReferences, annotations }: WantedSecret): Secret {
+  const metadata = {
+    namespace: ref.namespace,
+    name: ref.name,
+    labels: { [LABELS.managedBy]: MANAGER, [LABELS.role]: owner.role },
+    annotations: { ...annotations, [ANNOTATIONS.owner]: owner.name },
+    ownerReferences,
+  };
+  return { metadata, type, data: data.reveal() };
 }
 
 /** The owner that a Secret names, if Keyward wrote it in this role. */
@@ -41,7 +49,10 @@ export function planSecret(wanted: WantedSecret, existing: Secret | undefined): 
   if (ownerOf(existing, wanted.owner.role) !== wanted.owner.name) return 'foreign';
   if (existing.type !== wanted.type || existing.immutable) return { action: 'replace', wanted, existing };
   const sameOwners = !wanted.ownerReferences || sameJson(existing.metadata.ownerReferences, wanted.ownerReferences);
-  return sameOwners && sameJson(existing.data ?? {}, wanted.data.reveal())
+  const sameNotes = Object.entries(wanted.annotations ?? {}).every(
+    ([key, value]) => existing.metadata.annotations?.[key] === value,
+  );
+  return sameOwners && sameNotes && sameJson(existing.data ?? {}, wanted.data.reveal())
     ? undefined
     : { action: 'update', wanted, existing };
 }
@@ -51,14 +62,13 @@ export async function applySecret(client: Client, change: SecretChange): Promise
   if (change.action === 'delete' || change.action === 'replace') await client.delete(SECRETS, change.existing.metadata);
   if (change.action === 'delete') return undefined;
 
-  const { ref, owner, type, data, ownerReferences } = change.wanted;
+  const { ref, data, ownerReferences, annotations } = change.wanted;
   if (change.action === 'update') {
     const { metadata, data: present } = change.existing;
     return await client.patch(SECRETS, ref, {
-      metadata: { resourceVersion: metadata.resourceVersion, ownerReferences },
+      metadata: { resourceVersion: metadata.resourceVersion, ownerReferences, annotations },
       data: replacing(present, data.reveal()),
     });
   }
-  const metadata = { namespace: ref.namespace, name: ref.name, ...ownerMarks(owner), ownerReferences };
-  return await client.createByName(SECRETS, { metadata, type, data: data.reveal() });
+  return await client.createByName(SECRETS, secretFor(change.wanted));
 }

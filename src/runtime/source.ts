@@ -1,4 +1,4 @@
-import { setDigest } from '../api/condition.ts';
+import { setDigest } from '../base/digest.ts';
 import { messageOf } from '../base/errors.ts';
 import { type KubeObject, keyOf, type Ref } from '../base/resource.ts';
 import type { Client } from '../kube/client.ts';

@@ -21,6 +21,8 @@ export interface Outcome<Status = object> {
   lagging?: number;
   expiries?: Expiry[];
   requeueAfter?: number;
+  /** Added to the message when the object is not Ready. */
+  advice?: string;
 }
 
 /** The whole status for an outcome. It is the same for the same outcome, so an idle pass has nothing to write. */
@@ -49,7 +51,7 @@ export function statusFor(
           type: 'Ready',
           status: 'False',
           reason: first.reason,
-          message: `${first.subject}: ${first.message}${more}${remedy}`,
+          message: `${first.subject}: ${first.message}${more}${outcome.advice ? `. ${outcome.advice}` : ''}${remedy}`,
         }
       : { type: 'Ready', status: 'True', reason: 'Ready', message: outcome.summary },
   ];
@@ -65,7 +67,7 @@ export function statusFor(
   };
 }
 
-export function grantCommand(resource: Resource, { metadata }: ReportedObject, install: Install): string {
+function grantCommand(resource: Resource, { metadata }: ReportedObject, install: Install): string {
   const where = metadata.namespace ? ` -n ${metadata.namespace}` : '';
   const object = `${resource.kind.toLowerCase()}/${metadata.name}${where}`;
   return `kubectl get ${object} -o yaml | keyward rbac -f -${installFlags(install)}`;

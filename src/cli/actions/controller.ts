@@ -2,6 +2,7 @@ import type { FeatureName, Install } from '../../api/install.ts';
 import { CONTROLLER_LEASE } from '../../api/names.ts';
 import { SECOND } from '../../base/time.ts';
 import { startNodes } from '../../features/nodes/start.ts';
+import { startWorkloads } from '../../features/workloads/start.ts';
 import { holderIdentity, LeaseLock } from '../../runtime/lease.ts';
 import { Manager } from '../../runtime/manager.ts';
 import { Metrics } from '../../runtime/metrics.ts';
@@ -21,6 +22,7 @@ export function controller(flags: ControllerFlags): Promise<void> {
   const install = installOf(flags);
   const registries = { insecure: flags.insecureRegistry, proxies: proxySettings() };
   const starters: Partial<Record<FeatureName, (runtime: Runtime) => Running>> = {
+    workloads: startWorkloads,
     nodes: (runtime) =>
       startNodes(runtime, {
         aggregateName: flags.aggregateName,

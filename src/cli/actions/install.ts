@@ -17,13 +17,18 @@ import { print, warn } from '../output.ts';
 interface ManifestsFlags extends Omit<Settings, 'insecureRegistries' | 'stageCommand'> {
   insecureRegistry: string[];
   uninstall?: boolean;
+  namespacedOnly?: boolean;
+  crdsOnly?: boolean;
 }
 
 interface RbacFlags extends Install, ClusterFlags, RbacOptions {
   filename?: string[];
   live?: boolean;
+  namespacedOnly?: boolean;
   defaultNamespace?: string;
 }
+
+const isNamespaced = ({ metadata }: Manifest) => !!metadata.namespace;
 
 const documents = (objects: Manifest[]) => objects.map(printYaml).join('---\n');
 
@@ -32,7 +37,16 @@ export async function manifests(flags: ManifestsFlags, stageCommand: string[]): 
     throw new InputError(`unexpected argument "${stageCommand[0]}"; a stage command goes after --`);
   }
   const settings = { ...flags, ...installOf(flags), insecureRegistries: flags.insecureRegistry, stageCommand };
-  const all = installManifests(DECLARATIONS, settings);
+  let all = installManifests(DECLARATIONS, settings);
+  if (flags.crdsOnly) all = all.filter(({ kind }) => kind === 'CustomResourceDefinition');
+  if (flags.namespacedOnly) {
+    if (all.some(({ kind }) => kind === 'ClusterRole')) {
+      throw new InputError(
+        'this install needs a ClusterRole; --namespaced-only works with --namespaces, and without the nodes, registry-auth and encryption features',
+      );
+    }
+    all = all.filter(isNamespaced);
+  }
   const holdsData = ({ kind }: Manifest) => kind === 'Namespace' || kind === 'CustomResourceDefinition';
   // In reverse, so that the policies outlast the accounts that they bound.
   print(documents(flags.uninstall ? all.filter((object) => !holdsData(object)).toReversed() : all));
@@ -51,7 +65,11 @@ export async function rbac(flags: RbacFlags): Promise<void> {
   if (results.length === 0) warn('found no Keyward objects, so there is nothing to grant');
   for (const result of results) for (const note of result.notes) warn(`${nameOf(result)}: ${note}`);
 
-  const sections = results.map((result) => heading(result, install) + documents(result.manifests));
+  const sections = results.map(
+    (result) =>
+      heading(result, install) +
+      documents(flags.namespacedOnly ? result.manifests.filter(isNamespaced) : result.manifests),
+  );
   if (sections.length > 0) print(sections.join('---\n'));
 }
 

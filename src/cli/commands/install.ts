@@ -17,6 +17,8 @@ export function addInstallCommands(program: Command): void {
     .description('Print the install as YAML, for kubectl apply -f -')
     .argument('[stage-command...]', "after --, the agents' stage command; it makes them privileged")
     .option('--uninstall', 'leave out the Namespace and CRDs, so that kubectl delete takes no data with it')
+    .option('--namespaced-only', 'print only what a team with no cluster rights can apply')
+    .option('--crds-only', 'print only the CRDs, for the administrator to add')
     .option('--image <image>', 'the container image', `keyward:${manifest.version}`)
     .option('--replicas <n>', 'replicas of the controller', positiveInteger, 1)
     .addOption(aggregateOption())
@@ -30,5 +32,11 @@ export function addInstallCommands(program: Command): void {
     .option('--live', 'take the objects from the cluster')
     .option('--default-namespace <name>', 'the namespace of objects that name none', namespaceName)
     .option('--cross-namespace', "grant beyond an object's own namespace although it lives outside Keyward's", false)
+    .option(
+      '--attach-at-admission',
+      'add a MutatingAdmissionPolicy that attaches pull Secrets as accounts are created',
+      false,
+    )
+    .option('--namespaced-only', 'leave out everything cluster-scoped, admission policies included')
     .action(lazily(async () => (await actions()).rbac));
 }

@@ -8,6 +8,7 @@ import type { Manifest } from '../../base/resource.ts';
 import { type FeatureDeclaration, READ, type Settings } from '../../install/declaration.ts';
 import { daemonSet, hostFolder, verbatim } from '../../install/pod.ts';
 import { nodeClaimPolicy } from '../../install/policy.ts';
+import { sourceGrants } from '../../install/tenancy.ts';
 import { NODES, SECRETS } from '../../kube/resources.ts';
 import { CONTROLLER_KEY_SECRET } from './own-secrets.ts';
 import { selectorWarning } from './selector-warning.ts';
@@ -62,14 +63,7 @@ export const nodesDeclaration: FeatureDeclaration = {
   objects: (settings) => [agentDaemonSet(settings)],
 
   needs: ({ spec }: NodePullSecret) => ({
-    grants: [...Map.groupBy(spec.sources, (source) => source.namespace)].map(([namespace, sources]) => ({
-      account: controller,
-      namespace,
-      resource: SECRETS,
-      names: sources.map(({ name }) => name),
-      verbs: READ,
-      why: 'Read the sources',
-    })),
+    grants: sourceGrants(controller, spec.sources),
     notes: [selectorWarning(spec.nodeSelector)?.message ?? []].flat(),
   }),
 };

@@ -1,6 +1,7 @@
-import { conditionOf, setDigest } from '../../api/condition.ts';
+import { conditionOf } from '../../api/condition.ts';
 import type { NodeDelivery } from '../../api/node-delivery.ts';
 import type { NodePullSecret } from '../../api/node-pull-secret.ts';
+import { setDigest } from '../../base/digest.ts';
 import type { KubeObject } from '../../base/resource.ts';
 import { count } from '../../base/text.ts';
 import { type Problem, secretSubject } from '../../runtime/problem.ts';

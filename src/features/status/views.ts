@@ -1,12 +1,15 @@
-import { setDigest } from '../../api/condition.ts';
-import { NODE_PULL_SECRETS } from '../../api/kinds.ts';
+import { NODE_PULL_SECRETS, WORKLOAD_PULL_SECRETS } from '../../api/kinds.ts';
 import type { NodePullSecret } from '../../api/node-pull-secret.ts';
 import type { ReportedObject } from '../../api/schema.ts';
 import { selects } from '../../api/selector.ts';
+import { sourcesOf } from '../../api/targets.ts';
+import type { WorkloadPullSecret } from '../../api/workload-pull-secret.ts';
+import { setDigest } from '../../base/digest.ts';
 import { InputError } from '../../base/errors.ts';
 import type { Ref, Resource } from '../../base/resource.ts';
 import type { Client } from '../../kube/client.ts';
 import { NODES } from '../../kube/resources.ts';
+import { copiesLag } from './live-targets.ts';
 
 export interface Progress {
   /** In the plural. */
@@ -23,8 +26,8 @@ export interface KindView<T extends ReportedObject = ReportedObject> {
   progress(object: T): Progress[];
   /** Further lines for the tree. */
   details(object: T): string[];
-  /** What `status.observedTargets` will be once the controller has seen the cluster as it is now. */
-  targetsDigest?(object: T, client: Client): Promise<string>;
+  /** Whether the cluster has a target that the status does not account for. */
+  targetsLag?(object: T, client: Client): Promise<boolean>;
 }
 
 const pools: KindView<NodePullSecret> = {
@@ -38,15 +41,30 @@ const pools: KindView<NodePullSecret> = {
     `delivery ${spec.delivery}`,
     ...(spec.image ? [`image ${spec.image} is ${status?.targetDigest ?? 'not resolved'}`] : []),
   ],
-  async targetsDigest({ spec }, client) {
+  async targetsLag({ spec, status }, client) {
     const nodes = await client.list(NODES, { metadataOnly: true });
-    return setDigest(
-      nodes.filter(({ metadata }) => selects(spec.nodeSelector, metadata.labels)).map(({ metadata }) => metadata.uid),
+    return (
+      status?.observedTargets !==
+      setDigest(
+        nodes.filter(({ metadata }) => selects(spec.nodeSelector, metadata.labels)).map(({ metadata }) => metadata.uid),
+      )
     );
   },
 };
 
-export const VIEWS: KindView[] = [pools];
+const workloads: KindView<WorkloadPullSecret> = {
+  resource: WORKLOAD_PULL_SECRETS,
+  shortName: 'wps',
+  sources: sourcesOf,
+  progress: ({ status = {} }) => [
+    { noun: 'namespaces', matched: status.matchedNamespaces ?? 0, delivered: status.deliveredNamespaces ?? 0 },
+    { noun: 'accounts', matched: status.matchedAccounts ?? 0, delivered: status.deliveredAccounts ?? 0 },
+  ],
+  details: ({ metadata, spec }) => [`copied as ${spec.secretName ?? metadata.name}`],
+  targetsLag: copiesLag,
+};
+
+export const VIEWS: KindView[] = [pools, workloads];
 
 /** Takes a kind as kubectl does: singular, plural or short, in any case, with or without the group. */
 export function viewNamed(word: string): KindView {

@@ -59,26 +59,22 @@ async function judge(
 ): Promise<Report> {
   const report = reportOn(view, object);
   if (!report.ready) return report;
-  const stale = async (what: string, observed: string | undefined, live: Promise<string> | undefined) => {
-    try {
-      return live !== undefined && (await live) !== observed;
-    } catch (error) {
+  const check = (what: string, lagging: Promise<boolean> | undefined) =>
+    lagging?.catch((error: unknown) => {
       if (!hasStatus(error, 403)) throw error;
       warn(`you may not read the ${what}, so a change to them in the last moments may not have arrived yet`);
       return false;
-    }
-  };
-  const { observedSources, observedTargets } = object.status ?? {};
-  const sources = view.sources(object);
+    });
   const behind =
-    (sources.length > 0 && (await stale('sources', observedSources, liveSources(client, sources)))) ||
-    (await stale('targets', observedTargets, view.targetsDigest?.(object, client)));
+    (await check('sources', sourcesMoved(client, view, object))) ||
+    (await check('targets', view.targetsLag?.(object, client)));
   return behind
     ? { ...report, ready: false, reason: 'Progressing', message: 'the controller has not seen the latest change yet' }
     : report;
 }
 
-async function liveSources(client: Client, refs: Ref[]): Promise<string> {
+async function sourcesMoved(client: Client, view: KindView, object: ReportedObject): Promise<boolean> {
   const read = async (ref: Ref) => ({ ref, version: (await client.get(SECRETS, ref, true))?.metadata.resourceVersion });
-  return sourcesDigest(await Promise.all(refs.map(read)));
+  const live = await Promise.all(view.sources(object).map(read));
+  return live.length > 0 && sourcesDigest(live) !== object.status?.observedSources;
 }

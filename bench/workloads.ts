@@ -1,0 +1,67 @@
+import { authJson, Cluster } from '../sandbox/cluster.ts';
+import { Installation } from '../sandbox/installation.ts';
+import { until } from '../sandbox/process.ts';
+import { WORKLOAD_PULL_SECRETS } from '../src/api/kinds.ts';
+import { SERVICE_ACCOUNTS } from '../src/kube/resources.ts';
+import { REGISTRY, setLogin } from './delivery.ts';
+import { alternate, figure, forEach, serverWrites, timed } from './measure.ts';
+
+const OBJECT = { namespace: 'keyward-system', name: 'regcred' };
+const KEY = 'keyward-system/regcred';
+
+export async function workloadsBench(): Promise<void> {
+  await using cluster = await Cluster.start({ audit: false });
+  const { admin } = cluster;
+  const keyward = await Installation.into(cluster, ['--features=workloads']);
+  const controller = await keyward.controller();
+  const grow = (from: number, to: number) =>
+    forEach(to - from, async (i) => {
+      await cluster.namespace(`app-${from + i}`, { tier: 'apps' });
+      await admin.create(SERVICE_ACCOUNTS, { metadata: { namespace: `app-${from + i}`, name: 'default' } });
+    });
+  const status = async () => (await admin.get(WORKLOAD_PULL_SECRETS, OBJECT))?.status;
+  const rotate = async (size: number, password: string) => {
+    const earlier = (await status())?.observedSources;
+    return await timed(async () => {
+      await setLogin(admin, OBJECT.namespace, 'source', `user:${password}`);
+      await until(
+        'every copy is written',
+        () => status().then((now) => now?.observedSources !== earlier && now?.deliveredNamespaces === size),
+        300_000,
+      );
+    });
+  };
+
+  await grow(0, 1000);
+  await forEach(1000, (i) => cluster.secret(`app-${i}/bare`, authJson({}), 'kubernetes.io/dockerconfigjson'));
+  await cluster.secret('keyward-system/source', authJson({ [REGISTRY]: 'user:start' }));
+  await keyward.create(WORKLOAD_PULL_SECRETS, KEY, {
+    sources: [{ name: 'source' }],
+    namespaces: { selector: { matchLabels: { tier: 'apps' } } },
+  });
+  await keyward.wait(WORKLOAD_PULL_SECRETS, KEY);
+  const { bare, small } = await alternate(5, {
+    bare: (round) => timed(() => forEach(1000, (i) => setLogin(admin, `app-${i}`, 'bare', `user:${round}`))),
+    small: (round) => rotate(1000, `small-${round}`),
+  });
+  figure('bare client, 1,000 Secret patches, median of 5', bare, 'ms');
+  figure('rotation to 1,000 namespaces, until Ready, median of 5', small, 'ms');
+  figure('ratio', small / bare, '×', { atMost: 2.5 });
+  figure('controller memory there, peak', controller.memory().peak, 'MiB', { atMost: 150 });
+
+  await grow(1000, 10_000);
+  await keyward.wait(WORKLOAD_PULL_SECRETS, KEY, '10m');
+  const { large } = await alternate(3, { large: (round) => rotate(10_000, `large-${round}`) });
+  figure('rotation to 10,000 namespaces, median of 3', large, 'ms');
+  figure('ratio to 1,000', large / small, '×', { atMost: 12 });
+  figure('controller memory there, peak', controller.memory().peak, 'MiB');
+
+  await controller.stop();
+  const before = await serverWrites(admin);
+  const restarted = await keyward.controller(['--metrics-address=127.0.0.1:0']);
+  const port = await restarted.until('it listens', () => /"metricsPort":(\d+)/.exec(restarted.stderr)?.[1]);
+  const metrics = async () => (await fetch(`http://127.0.0.1:${port}/metrics`)).text();
+  await until('a whole pass is done', async () => /^keyward_ready\{.*\} 1$/m.test(await metrics()));
+  await restarted.stop();
+  figure('writes after a restart', (await serverWrites(admin)) - before, '', { atMost: 0 });
+}

@@ -1,0 +1,65 @@
+import { isObject, parseJson } from '../base/json.ts';
+import type { KubeObject } from '../base/resource.ts';
+import type { Install } from './install.ts';
+import { ANNOTATIONS, isNamespaceName, isObjectName } from './names.ts';
+import type { TargetingObject } from './schema.ts';
+import { ALL, chosenAccounts, homeOf, listedNamespaces } from './targets.ts';
+
+/**
+ * A place where an object keeps, or once kept, something. With access by name only, the controller cannot search the
+ * cluster for what an earlier spec left behind, so it notes these on the object before it writes.
+ */
+export interface Placement {
+  /** The name of the copy, or of the identity. */
+  name: string;
+  accounts: string[];
+  /** One namespace, or `*`. */
+  namespace: string;
+}
+
+export const placementKey = ({ name, accounts, namespace }: Placement) => `${name} ${accounts.join()} ${namespace}`;
+
+/** The placements of the present spec, whether or not the object may reach them. */
+export function specPlacements(object: TargetingObject, name: string, install: Install): Placement[] {
+  const selected = object.spec.namespaces?.selector ? (install.namespaces ?? [ALL]) : [];
+  const confined = homeOf(object) !== install.namespace && !object.spec.serviceAccountName;
+  // One watch across the cluster serves the listed namespaces too, but an object confined to its home cannot use it.
+  const everywhere = selected.includes(ALL);
+  const namespaces = everywhere
+    ? [ALL, ...(confined ? [homeOf(object)] : [])]
+    : [...selected, ...listedNamespaces(object)];
+  const accounts = chosenAccounts(object);
+  return [...new Set(namespaces)].map((namespace) => ({ name, accounts, namespace }));
+}
+
+/** Whoever may edit the object may edit this annotation, so anything malformed in it is passed over. */
+export function recordedPlacements({ metadata }: KubeObject): Placement[] {
+  const groups = parseJson(metadata.annotations?.[ANNOTATIONS.placements] ?? '[]');
+  const listOf = (value: unknown, isName: (text: unknown) => text is string): string[] =>
+    Array.isArray(value) ? value.filter((item): item is string => item === ALL || isName(item)) : [];
+  return (Array.isArray(groups) ? groups : []).filter(isObject).flatMap(({ name, accounts, namespaces }) => {
+    if (!isObjectName(name)) return [];
+    return listOf(namespaces, isNamespaceName).map((namespace) => ({
+      name,
+      accounts: listOf(accounts, isObjectName),
+      namespace,
+    }));
+  });
+}
+
+export function printPlacements(placements: Placement[]): string | undefined {
+  const groups = Map.groupBy(
+    placements.toSorted((a, b) => (placementKey(a) < placementKey(b) ? -1 : 1)),
+    (placement) => placementKey({ ...placement, namespace: '' }),
+  );
+  const entries = [...groups.values()].map((group) => ({
+    name: group[0]?.name,
+    accounts: group[0]?.accounts,
+    namespaces: group.map(({ namespace }) => namespace),
+  }));
+  return entries.length > 0 ? JSON.stringify(entries) : undefined;
+}
+
+export function distinctPlacements(placements: Placement[]): Placement[] {
+  return [...new Map(placements.map((placement) => [placementKey(placement), placement])).values()];
+}

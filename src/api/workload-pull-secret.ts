@@ -1,0 +1,59 @@
+import * as z from 'zod';
+import { DURATION } from '../base/time.ts';
+import { WORKLOAD_PULL_SECRETS } from './kinds.ts';
+import {
+  type CustomObject,
+  type KindDefinition,
+  namespaceName,
+  objectName,
+  tally,
+  targetFields,
+  targetStatus,
+} from './schema.ts';
+
+const source = z.object({
+  name: objectName.describe('A Secret with a .dockerconfigjson or .dockercfg key, of any type.'),
+  namespace: namespaceName.optional().describe("Its namespace. Left out, the object's own."),
+});
+
+const spec = z.object({
+  sources: z.array(source).min(1).max(64).describe('Secrets to merge, in order. The first to name a registry wins.'),
+  secretName: objectName.optional().describe("The name of the copy in each namespace. Left out, the object's name."),
+  withdrawAfter: z
+    .string()
+    .regex(DURATION, 'must be a duration such as 90s, 5m or 1h30m')
+    .default('5m')
+    .describe('How long the entries of a source that is deleted or invalid stay in the copies.'),
+  ...targetFields,
+});
+
+const withdrawal = z.object({
+  source: z.string().describe('The source, as namespace/name.'),
+  since: z.string().meta({ format: 'date-time', description: 'When it was first found missing or invalid.' }),
+});
+
+const status = targetStatus.extend({
+  matchedNamespaces: tally('Target namespaces that exist.'),
+  deliveredNamespaces: tally('Those among them whose copy is current.'),
+  withdrawals: z
+    .array(withdrawal)
+    .optional()
+    .describe('The sources for which withdrawAfter is running, or has run out.'),
+});
+
+export type Withdrawal = z.infer<typeof withdrawal>;
+export type WorkloadPullSecret = CustomObject<z.infer<typeof spec>, z.infer<typeof status>>;
+
+export const workloadPullSecretDefinition: KindDefinition = {
+  resource: WORKLOAD_PULL_SECRETS,
+  description:
+    'Merges registry credentials into a pull Secret in each target namespace, and attaches it to ServiceAccounts.',
+  shortName: 'wps',
+  spec,
+  status,
+  columns: [
+    { name: 'Namespaces', type: 'integer', jsonPath: '.status.matchedNamespaces' },
+    { name: 'Delivered', type: 'integer', jsonPath: '.status.deliveredNamespaces' },
+    { name: 'Accounts', type: 'integer', jsonPath: '.status.deliveredAccounts' },
+  ],
+};

@@ -1,0 +1,63 @@
+import { WORKLOAD_PULL_SECRETS } from '../../api/kinds.ts';
+import type { TargetingObject } from '../../api/schema.ts';
+import { choosesAccount, copyNameOf, listedNamespaces, selectsNamespace } from '../../api/targets.ts';
+import type { WorkloadPullSecret } from '../../api/workload-pull-secret.ts';
+import { inParallel } from '../../base/async.ts';
+import { type KubeObject, ownerName, type Resource } from '../../base/resource.ts';
+import type { Client, Selection } from '../../kube/client.ts';
+import { hasStatus } from '../../kube/errors.ts';
+import { NAMESPACES, SECRETS, SERVICE_ACCOUNTS } from '../../kube/resources.ts';
+import { ownerOf } from '../../runtime/owned-secret.ts';
+import { refersTo } from '../../runtime/spread/accounts.ts';
+
+/** The target namespaces as they are now, and a way to list things in them that asks no more rights than it must. */
+async function liveTargets(object: TargetingObject, client: Client) {
+  const listed = new Set(listedNamespaces(object));
+  const selected = object.spec.namespaces?.selector ? object.status?.servedNamespaces : [];
+  let candidates: KubeObject[] = [];
+  if (selected) {
+    await inParallel(new Set([...listed, ...selected]), 32, async (name) => {
+      const namespace = await client.get(NAMESPACES, { name }, true).catch((error: unknown) => {
+        if (hasStatus(error, 403) && listed.has(name)) return { metadata: { name } };
+        throw error;
+      });
+      if (namespace) candidates.push(namespace);
+    });
+  } else candidates = await client.list(NAMESPACES, { metadataOnly: true });
+
+  const chosen = candidates.filter(
+    (namespace: KubeObject) =>
+      !namespace.metadata.deletionTimestamp &&
+      (listed.has(namespace.metadata.name) || selectsNamespace(object, namespace)),
+  );
+  const namespaces = new Set(chosen.map(({ metadata }) => metadata.name));
+  const list = async <T extends KubeObject>(resource: Resource<T>, selection: Selection = {}): Promise<T[]> => {
+    const lists: T[][] = [];
+    await inParallel(selected ? namespaces : [undefined], 32, async (namespace) =>
+      lists.push(await client.list(resource, { ...selection, namespace })),
+    );
+    return lists.flat().filter(({ metadata }) => namespaces.has(metadata.namespace ?? ''));
+  };
+  const accounts = async () =>
+    object.spec.attachTo.length === 0
+      ? []
+      : (await list(SERVICE_ACCOUNTS)).filter(({ metadata }) => choosesAccount(object, metadata.name));
+  return { namespaces, list, accounts };
+}
+
+export async function copiesLag(object: WorkloadPullSecret, client: Client): Promise<boolean> {
+  const { namespaces, list, accounts } = await liveTargets(object, client);
+  const name = copyNameOf(object);
+  // More than there are means that one was dropped and its copy may still be there.
+  if (
+    namespaces.size < (object.status?.matchedNamespaces ?? 0) &&
+    !object.status?.servedNamespaces &&
+    object.spec.namespaces?.selector
+  )
+    return true;
+  if ((await accounts()).some((account) => !refersTo(account.imagePullSecrets, name))) return true;
+  const copies = await list(SECRETS, { name, metadataOnly: true });
+  return (
+    copies.filter((copy) => ownerOf(copy, 'copy') === ownerName(WORKLOAD_PULL_SECRETS, object)).length < namespaces.size
+  );
+}

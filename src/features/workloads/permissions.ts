@@ -1,0 +1,36 @@
+import { WORKLOAD_PULL_SECRETS } from '../../api/kinds.ts';
+import { copyNameOf, homeOf, sourcesOf } from '../../api/targets.ts';
+import { type WorkloadPullSecret, workloadPullSecretDefinition } from '../../api/workload-pull-secret.ts';
+import { type FeatureDeclaration, READ } from '../../install/declaration.ts';
+import {
+  accountPolicy,
+  actingAccount,
+  sourceGrants,
+  spreadGrants,
+  spreadInstallGrants,
+  tenantNeeds,
+} from '../../install/tenancy.ts';
+import { SECRETS } from '../../kube/resources.ts';
+import { attachAtAdmission } from './admission.ts';
+
+export const workloadsDeclaration: FeatureDeclaration = {
+  name: 'workloads',
+  kinds: [workloadPullSecretDefinition],
+  grants: (install) => spreadInstallGrants(install, WORKLOAD_PULL_SECRETS),
+  policies: (install) => accountPolicy(install),
+
+  needs(object: WorkloadPullSecret, install, options) {
+    const account = actingAccount(object);
+    const copies = spreadGrants(object, copyNameOf(object), install, ({ name }) => [
+      { resource: SECRETS, names: [name], verbs: [...READ, 'create', 'patch', 'delete'], why: 'Keep the copy' },
+    ]);
+    const mayRoam = homeOf(object) === install.namespace || options.crossNamespace;
+    const mutations = options.attachAtAdmission
+      ? attachAtAdmission(object, install, mayRoam ? install.namespaces : [homeOf(object)])
+      : [];
+    return tenantNeeds(object, install, {
+      grants: [...sourceGrants(account, sourcesOf(object)), ...copies],
+      policies: [...(object.spec.serviceAccountName ? accountPolicy(install, object) : []), ...mutations],
+    });
+  },
+};

@@ -1,0 +1,168 @@
+import { type Install, policyName, type Tenant, userOf, whyOutOfReach } from '../api/install.ts';
+import { ACCOUNTS, GROUP } from '../api/names.ts';
+import {
+  distinctPlacements,
+  type Placement,
+  placementKey,
+  recordedPlacements,
+  specPlacements,
+} from '../api/placements.ts';
+import type { TargetingObject } from '../api/schema.ts';
+import { ALL, homeOf } from '../api/targets.ts';
+import { shortDigest } from '../base/digest.ts';
+import { accountUser, type Manifest, type Ref, type Resource } from '../base/resource.ts';
+import { NAMESPACES, SECRETS, SERVICE_ACCOUNTS } from '../kube/resources.ts';
+import { type Grant, inServedNamespaces, type Needs, READ } from './declaration.ts';
+import { literal, validatingPolicy } from './policy.ts';
+import { secretPolicy } from './secret-policy.ts';
+
+const { controller } = ACCOUNTS;
+
+/** Who makes an object's requests. */
+export function actingAccount(object: Tenant): Grant['account'] {
+  const name = object.spec.serviceAccountName;
+  return name ? { namespace: homeOf(object), name } : controller;
+}
+
+/** The name of a policy, and the user that it binds: an object's own account, or else the controller. */
+export function policyFor(install: Install, purpose: string, object?: Tenant): { name: string; users: string[] } {
+  const account = object?.spec.serviceAccountName;
+  if (!object || !account) return { name: policyName(install, purpose), users: [userOf(install, controller)] };
+  return {
+    name: policyName(install, `${purpose}.${account}.${homeOf(object)}`),
+    users: [accountUser(homeOf(object), account)],
+  };
+}
+
+/** Adds what acting as the object's account takes: leave to impersonate it, and the same bounds as the controller has. */
+export function tenantNeeds(object: Tenant, install: Install, { grants, policies = [], notes = [] }: Needs): Needs {
+  const account = object.spec.serviceAccountName;
+  if (!account) {
+    const confined = grants
+      .map(({ namespace }) => whyOutOfReach({ ...install, namespaces: undefined }, object, namespace))
+      .find(Boolean);
+    return {
+      grants,
+      policies,
+      notes: confined ? [...notes, `the controller will report NotAllowed: ${confined}`] : notes,
+    };
+  }
+  const { name, users } = policyFor(install, 'secrets', object);
+  const impersonation = { resource: SERVICE_ACCOUNTS, names: [account], verbs: ['impersonate'], part: 'impersonate' };
+  return {
+    grants: [
+      { account: controller, namespace: homeOf(object), ...impersonation, why: "Act as the object's account" },
+      ...grants,
+    ],
+    policies: [...secretPolicy(name, users), ...policies],
+    notes,
+  };
+}
+
+export function sourceGrants(account: Grant['account'], sources: Required<Ref>[]): Grant[] {
+  return [...Map.groupBy(sources, ({ namespace }) => namespace)].map(([namespace, refs]) => ({
+    account,
+    namespace,
+    resource: SECRETS,
+    names: refs.map(({ name }) => name),
+    verbs: READ,
+    why: 'Read the sources',
+  }));
+}
+
+/** What the controller needs for a namespaced kind: to see its objects, annotate them and report on them. */
+export function kindGrants(install: Install, resource: Resource, why: string): Grant[] {
+  return [
+    { account: controller, resource, verbs: ['list', 'watch', 'patch'], why },
+    { account: controller, resource, subresource: 'status', verbs: ['patch'], why: 'Report on them' },
+  ].flatMap((grant) => inServedNamespaces(install, grant));
+}
+
+export function spreadInstallGrants(install: Install, resource: Resource): Grant[] {
+  const namespaces = {
+    account: controller,
+    resource: NAMESPACES,
+    verbs: ['list', 'watch'],
+    why: 'Find target namespaces',
+  };
+  return [
+    ...kindGrants(install, resource, 'See the objects, and hold each until it has cleared up'),
+    ...(install.namespaces ? [] : [namespaces]),
+  ];
+}
+
+type LocalGrant = Omit<Grant, 'account' | 'namespace' | 'part'>;
+
+/**
+ * The grants at each placement: those of the spec, and those that a live object has yet to clear. Each combination of
+ * Secret name and accounts gets roles of its own, so that applying the grants for a changed spec does not take away
+ * the ones needed to remove what the old spec left.
+ */
+export function spreadGrants(
+  object: TargetingObject,
+  name: string,
+  install: Install,
+  secrets: (placement: Placement) => LocalGrant[],
+): Grant[] {
+  const account = actingAccount(object);
+  const labels = (object.spec.namespaces?.selector && install.namespaces) || [];
+  const placed = distinctPlacements([...specPlacements(object, name, install), ...recordedPlacements(object)]).flatMap(
+    (placement) => {
+      const { namespace, accounts } = placement;
+      const names = accounts.includes(ALL) ? undefined : accounts;
+      const attach = {
+        resource: SERVICE_ACCOUNTS,
+        names,
+        verbs: [...READ, 'patch'],
+        why: 'Add the reference to the accounts',
+      };
+      const where = {
+        account,
+        namespace: namespace === ALL ? undefined : namespace,
+        part: shortDigest(placementKey({ ...placement, namespace: '' }), 6),
+      };
+      return [...secrets(placement), attach].map((grant) => ({ ...grant, ...where }));
+    },
+  );
+  const reads = labels.map((namespace) => ({
+    account,
+    namespace,
+    resource: NAMESPACES,
+    names: [namespace],
+    verbs: ['get'],
+    why: 'Match its labels',
+  }));
+  return [...placed, ...reads].filter(({ names }) => names?.length !== 0);
+}
+
+/** Holds changes to a ServiceAccount to its two lists of Secrets and Keyward's annotations. */
+export function accountPolicy(install: Install, object?: Tenant): Manifest[] {
+  const fixed = [
+    'automountServiceAccountToken',
+    'metadata.?labels',
+    'metadata.?ownerReferences',
+    'metadata.?finalizers',
+    'metadata.?generateName',
+  ];
+  const within = (a: string, b: string) =>
+    `variables.${a}.all(key, key.startsWith(${literal(`${GROUP}/`)}) || variables.${b}[?key] == variables.${a}[?key])`;
+  return validatingPolicy({
+    ...policyFor(install, 'serviceaccounts', object),
+    resource: SERVICE_ACCOUNTS,
+    operations: ['UPDATE'],
+    variables: {
+      before: 'oldObject.metadata.?annotations.orValue({})',
+      after: 'object.metadata.?annotations.orValue({})',
+    },
+    validations: [
+      {
+        expression: [
+          ...fixed.map((field) => `object.?${field} == oldObject.?${field}`),
+          within('before', 'after'),
+          within('after', 'before'),
+        ].join(' &&\n'),
+        message: `Keyward may change only a ServiceAccount's imagePullSecrets, secrets and ${GROUP}/ annotations`,
+      },
+    ],
+  });
+}

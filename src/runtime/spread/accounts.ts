@@ -1,0 +1,68 @@
+import { GROUP } from '../../api/names.ts';
+import type { KubeObject } from '../../base/resource.ts';
+import { type Client, retryOnConflict } from '../../kube/client.ts';
+import { isNotFound } from '../../kube/errors.ts';
+import { SERVICE_ACCOUNTS, type ServiceAccount } from '../../kube/resources.ts';
+import type { Survey } from './survey.ts';
+
+export type Accounts = Survey<ServiceAccount>;
+
+export const ACCOUNT_WATCH = {
+  resource: SERVICE_ACCOUNTS,
+  project({ metadata, imagePullSecrets, secrets }: ServiceAccount): ServiceAccount {
+    const { namespace, name, uid, resourceVersion } = metadata;
+    const ours = Object.entries(metadata.annotations ?? {}).filter(([key]) => key.startsWith(`${GROUP}/`));
+    return {
+      metadata: { namespace, name, uid, resourceVersion, annotations: Object.fromEntries(ours) },
+      imagePullSecrets,
+      secrets,
+    };
+  },
+};
+
+export const accountSubject = ({ metadata }: KubeObject) => `serviceaccount/${metadata.namespace}/${metadata.name}`;
+
+export const refersTo = (references: { name?: string }[] | undefined, name: string) =>
+  !!references?.some((reference) => reference.name === name);
+
+/** A reference to add or remove, and the annotation that goes with it. */
+export interface ReferenceEdit {
+  secretName: string;
+  lists: ('imagePullSecrets' | 'secrets')[];
+  annotation: string;
+  /** With a value the reference is added; without one, it and the annotation are removed. */
+  value?: string;
+}
+
+/**
+ * Each list is atomic, so it is written whole and on condition that the account is as it was read. After a conflict
+ * `decide` is asked again about the account as it then is, which is how a concurrent edit survives.
+ */
+export async function editAccount(
+  client: Client,
+  accounts: Accounts,
+  seen: ServiceAccount,
+  decide: (account: ServiceAccount) => ReferenceEdit | undefined,
+): Promise<void> {
+  await retryOnConflict(async (again) => {
+    const account = again ? await client.get(SERVICE_ACCOUNTS, seen.metadata) : seen;
+    if (!account || account.metadata.uid !== seen.metadata.uid) return;
+    const edit = decide(account);
+    try {
+      accounts.record(edit ? await client.patch(SERVICE_ACCOUNTS, account.metadata, patchFor(account, edit)) : account);
+    } catch (error) {
+      if (!isNotFound(error)) throw error;
+      accounts.forget(account);
+    }
+  });
+}
+
+function patchFor(account: ServiceAccount, { secretName, lists, annotation, value }: ReferenceEdit): object {
+  const edited = lists.map((list) => {
+    const present: { name?: string }[] = account[list] ?? [];
+    if (value === undefined) return [list, present.filter(({ name }) => name !== secretName)] as const;
+    return [list, refersTo(present, secretName) ? present : [...present, { name: secretName }]] as const;
+  });
+  const metadata = { resourceVersion: account.metadata.resourceVersion, annotations: { [annotation]: value ?? null } };
+  return { metadata, ...Object.fromEntries(edited) };
+}
