@@ -126,6 +126,27 @@ test('without the policy nothing is sealed, and a key planted meanwhile is never
   expect(host.logins()).toEqual({ [REGISTRY]: login('1') });
 });
 
+test("a second install leaves the first one's nodes alone", async () => {
+  const { metadata } = await deliveryOf('steady');
+  await controller.stop();
+  const second = await (await Installation.into(cluster, ['--namespace=second'])).controller();
+  await expect
+    .poll(async () => (await cluster.admin.get(POOLS, { name: 'steady' })).status.failures)
+    .toContainEqual(expect.objectContaining({ subject: 'node/steady', reason: 'Conflict' }));
+  await second.stop();
+  expect((await deliveryOf('steady')).metadata.generation).toBe(metadata.generation);
+});
+
+test('a controller that cannot list nodes says so', async () => {
+  proxy.rule = ({ url }) => (url.startsWith('/api/v1/nodes') ? { status: 500 } : undefined);
+  controller = await keyward.controller([], proxy.url);
+  await expect
+    .poll(() => keyward.ready(POOLS, 'canary'))
+    .toMatchObject({ reason: 'RequestFailed', message: expect.stringMatching(/^nodes: /) });
+  proxy.rule = () => undefined;
+  await keyward.wait(POOLS, 'canary');
+});
+
 test('wait does not take an old Ready for the present sources or nodes', async () => {
   await controller.stop();
   const check = async () => (await cluster.keyward(['wait', 'nodepullsecret/canary', '--timeout=0'])).code;

@@ -50,7 +50,7 @@ test('a pool is Ready only when kubelet has swapped in the present content', asy
   await keyward.wait(POOLS, 'swap');
   const { ino } = statSync(host.authFile);
   for (const harm of [
-    () => cluster.admin.patch(SECRETS, AGGREGATE, { data: { infra_swap: null, stray: 'eA==' } }),
+    () => cluster.admin.patch(SECRETS, AGGREGATE, { data: { infra_swap: btoa(auth('forged')), stray: 'eA==' } }),
     () => cluster.admin.patch(SECRETS, AGGREGATE, { data: { infra_swap: 'eA==' }, immutable: true }),
     () => cluster.admin.delete(SECRETS, AGGREGATE),
   ]) {

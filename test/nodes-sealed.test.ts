@@ -215,7 +215,7 @@ describe('the file', () => {
       () => new Program('ln', ['-sfn', victim, host.authFile]).exited,
     ];
     for (const harm of harms) {
-      await Promise.resolve(harm());
+      await harm();
       await expect.poll(() => lstatSync(host.authFile).isFile() && readFileSync(host.authFile, 'utf8')).toBe(good);
     }
     expect(readFileSync(victim, 'utf8')).toBe('untouched');

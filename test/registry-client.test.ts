@@ -80,6 +80,10 @@ test.each([
   ['redirected more than 5 times', () => [302, { location: '/again' }]],
   ['names no realm', () => challenge('Bearer service="x"')],
   ['only HTTPS is used', () => challenge('Bearer realm="file:///etc/hostname"')],
+  [
+    'refusing http://localhost',
+    ({ headers }) => challenge(`Bearer realm="http://${headers.host.replace('127.0.0.1', 'localhost')}/t"`),
+  ],
   ['does not have', () => [404]],
 ])('refuses a reply: %s', async (message, handle) => {
   await expect(resolve(await serve(handle))).rejects.toThrow(message);

@@ -16,6 +16,8 @@ export const LABELS = {
   managedBy: 'app.kubernetes.io/managed-by',
   /** What a Secret is to Keyward; one of `SecretRole`. */
   role: 'keyward.dev/role',
+  /** On a NodeDelivery: the namespace of the install that keeps it. */
+  install: 'keyward.dev/install',
 } as const;
 
 export const FINALIZER = 'keyward.dev/cleanup';

@@ -18,6 +18,10 @@ const source = nodeSource.extend({
 const spec = z.object({
   pools: z.array(z.string()).optional().describe('The NodePullSecrets that select this node, in merge order.'),
   sources: z.array(source).optional().describe('The sources to merge, in order.'),
+  withdrawn: z
+    .array(z.string())
+    .optional()
+    .describe('Sources last known to be missing or invalid. An error in reading them does not bring them back.'),
   image: z.string().optional().describe('The image to stage, as repository@digest.'),
   controllerKey: z.string().optional().describe("The controller's public X25519 key, for the digests."),
   trustedKey: z.string().optional().describe('The key of this node that the controller seals to.'),

@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import type { Readable } from 'node:stream';
+import { abortable } from '../base/async.ts';
 import { isObject, parseJson } from '../base/json.ts';
 import { backoff, pause, SECOND } from '../base/time.ts';
 import type { Impersonation } from './config.ts';
@@ -86,7 +87,7 @@ export class Requester {
     const exchange = this.#exchange(request);
     let refreshed = false;
     for (let attempt = 1; ; attempt++) {
-      const { authorization, certificate } = await credentials.current();
+      const { authorization, certificate } = await abortable(credentials.current(), signal);
       if (authorization) exchange.headers.authorization = authorization.reveal();
       if (exchange.method !== 'GET') this.scope.fence?.();
 

@@ -4,6 +4,7 @@ import { type ClientHttp2Session, connect as http2Connect } from 'node:http2';
 import { isIP, type Socket } from 'node:net';
 import type { Readable } from 'node:stream';
 import { TLSSocket, connect as tlsConnect } from 'node:tls';
+import { abortable } from '../base/async.ts';
 import { messageOf, toError } from '../base/errors.ts';
 import { MIB } from '../base/input.ts';
 import { connectTo, established, hostOf } from '../base/proxy.ts';
@@ -53,7 +54,7 @@ export class Transport {
       const free = this.#connections.values().find(hasRoom);
       if (free) return await this.#openHttp2(free, exchange, signal);
       this.#connecting ??= this.#connect().finally(() => (this.#connecting = undefined));
-      await this.#connecting;
+      await abortable(this.#connecting, signal);
     }
   }
 

@@ -76,7 +76,7 @@ test('the first source to name a registry wins, however it spells it', () => {
     'docker.io/org': two,
   });
   expect(merged({ 'https://host': one, host: two })).toEqual({ host: two });
-  expect(merged({ host: {} }, { host: two })).toEqual({ host: two });
+  expect(merged({ host: { auth: '', email: 'x' } }, { host: two })).toEqual({ host: two });
   expect(merged({ host: { auth: '!' } }, { host: two })).toEqual({ host: two });
 });
 
@@ -90,12 +90,12 @@ test('a file and a key with a password in it never print', () => {
   expect(showKey('https://user:hunter2@host/v1/')).toBe('https://[redacted]@host/v1/');
 });
 
-test('any bytes give a file that reads the same again, or a clear error', () => {
+test('any bytes give a file that reads the same again, or a clear error', async () => {
   const json = fc.oneof(
     fc.json(),
     fc.jsonValue().map((auths) => JSON.stringify({ auths })),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(
       fc.oneof(
         fc.uint8Array(),
@@ -106,7 +106,8 @@ test('any bytes give a file that reads the same again, or a clear error', () => 
         try {
           file = parseAuthFile(bytes, 'it');
         } catch (error) {
-          return expect(error).toBeInstanceOf(AuthFileError);
+          expect(error).toBeInstanceOf(AuthFileError);
+          return;
         }
         expect(parseAuthFile(Buffer.from(file.text.reveal()), 'it').entries.reveal()).toEqual(file.entries.reveal());
         expect(

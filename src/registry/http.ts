@@ -15,8 +15,8 @@ export class RegistryError extends Error {
 }
 
 export interface Route {
-  /** Allow plain HTTP and any certificate. */
-  insecure: boolean;
+  /** Whether this URL may use plain HTTP, or any certificate. */
+  isInsecure(url: URL): boolean;
   proxies: ProxySettings;
   signal: AbortSignal;
 }
@@ -52,7 +52,8 @@ export async function call(first: Call, route: Route): Promise<Answer> {
 }
 
 async function send({ method, url, accept, authorization, form }: Call, route: Route): Promise<Answer> {
-  const { insecure, proxies, signal } = route;
+  const { proxies, signal } = route;
+  const insecure = route.isInsecure(url);
   if (url.protocol !== 'https:' && !(insecure && url.protocol === 'http:')) {
     throw new RegistryError(`refusing ${url.protocol}//${url.host}: only HTTPS is used without --insecure-registry`);
   }

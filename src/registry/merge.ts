@@ -37,8 +37,8 @@ export function mergeSources(inputs: MergeInput[], registryOf: (key: string) => 
         rejected.push({ source, key, why: entry });
         continue;
       }
-      // `docker login` with a credential store leaves `{}`, which must not hide a real credential in a later source.
-      const rank = Object.keys(entry).length > 0 ? winners : placeholders;
+      // `docker login` with a credential store leaves an entry with no credential, which must not hide a real credential in a later source.
+      const rank = entry.auth || entry.identitytoken || entry.registrytoken ? winners : placeholders;
       if (!rank.has(registryOf(key))) rank.set(registryOf(key), { key, entry, source });
     }
   }

@@ -31,15 +31,16 @@ test.each([
   expect(() => parseImage(text)).toThrow(InputError);
 });
 
-test('any text is an image that reads the same again, or a clear error', () => {
+test('any text is an image that reads the same again, or a clear error', async () => {
   const part = fc.constantFrom('a', 'B', '.', '/', ':', '@', '-', '_', '5000', 'localhost', 'docker.io', DIGEST, '\n');
-  fc.assert(
+  await fc.assert(
     fc.property(fc.string({ unit: part }), (text) => {
       let image;
       try {
         image = parseImage(text);
       } catch (error) {
-        return expect(error).toBeInstanceOf(InputError);
+        expect(error).toBeInstanceOf(InputError);
+        return;
       }
       expect(parseImage(repositoryOf(image))).toEqual({ host: image.host, path: image.path });
     }),
@@ -62,8 +63,8 @@ test('reads several challenges, with commas and quotes inside values', () => {
   ]);
 });
 
-test('any value survives quoting, whatever follows it', () => {
-  fc.assert(
+test('any value survives quoting, whatever follows it', async () => {
+  await fc.assert(
     fc.property(fc.string(), fc.string(), (value, junk) => {
       const [first] = parseChallenges(`Bearer __proto__="${value.replace(/["\\]/g, '\\$&')}", Next ${junk}`);
       expect(first.parameters.get('__proto__')).toBe(value);

@@ -33,16 +33,21 @@ export async function resolveDigest(
   stop?: AbortSignal,
 ): Promise<string> {
   const signal = AbortSignal.any([AbortSignal.timeout(TIMEOUT), ...(stop ? [stop] : [])]);
-  const route = { insecure: access.insecure.includes(image.host), proxies: access.proxies, signal };
   const host = image.host === DOCKER_HUB ? 'registry-1.docker.io' : image.host;
   const reference = image.digest ?? image.tag ?? 'latest';
   const url = URL.parse(`https://${host}/v2/${image.path}/manifests/${reference}`);
   if (!url) throw new RegistryError(`${image.host} is not a valid host and port`);
 
+  const listed = access.insecure.includes(image.host);
+  // A registry's token service often stands on another port of its host. Any other host must be listed itself.
+  const isInsecure = (target: URL) =>
+    (listed && target.hostname === url.hostname) || access.insecure.includes(target.host);
+  const route = { isInsecure, proxies: access.proxies, signal };
+
   // HEAD does not count against Docker Hub's pull limit.
   const manifest: Call = { method: 'HEAD', url, accept: MANIFEST_TYPES };
   let answer = await call(manifest, route).catch((error: unknown) => {
-    if (!route.insecure) throw error;
+    if (!listed) throw error;
     manifest.url = new URL(`http://${host}${url.pathname}`);
     return call(manifest, route);
   });

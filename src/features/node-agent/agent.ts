@@ -134,6 +134,7 @@ class Agent implements Running {
     try {
       const sources = await this.#reader.read(spec);
       const merged = mergeSources(sources, containersRegistry);
+      this.#stager?.expose(merged.entries);
       const result = await this.#file.sync(merged);
       if (result === 'foreign') {
         return failed({

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { DeliveredSource, NodeDeliverySpec } from '../../api/node-delivery.ts';
 import { aggregateKey } from '../../api/node-paths.ts';
 import { keyOf } from '../../base/resource.ts';
+import { Sensitive } from '../../base/sensitive.ts';
 import { type AuthFile, parseAuthFile } from '../../registry/auth-file.ts';
 import type { MergeInput } from '../../registry/merge.ts';
 import type { KeyPair, Peer } from '../../runtime/sealing.ts';
@@ -39,8 +40,11 @@ export class SourceReader {
       const source = keyOf(listed);
       const file = listed.delivery === 'Mounted' ? await this.#mounted(listed) : await this.#unsealed(listed, opened);
       const digest = file && this.#controller?.digest(file.text, { node: this.#node, subject: source });
-      const entries = file?.entries ?? this.#last.get(source) ?? (await this.#file.entriesFrom(source));
-      read.push({ listed, source, entries, current: digest !== undefined && digest === listed.digest });
+      const current = digest !== undefined && digest === listed.digest;
+      const held = current ? undefined : (this.#last.get(source) ?? (await this.#file.entriesFrom(source)));
+      // A mount that lags or was tampered with must not displace good entries, though it is better than none.
+      const entries = held?.reveal().size ? held : (file?.entries ?? held ?? new Sensitive(new Map<string, unknown>()));
+      read.push({ listed, source, entries, current });
     }
     this.#opened = opened;
     this.#last = new Map(read.map(({ source, entries }) => [source, entries]));

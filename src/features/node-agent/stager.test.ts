@@ -1,5 +1,8 @@
+import { existsSync, readFileSync } from 'node:fs';
 import { expect, test, vi } from 'vitest';
+import { fileWith } from '../../../sandbox/process.ts';
 import { Sensitive } from '../../base/sensitive.ts';
+import { runCommand } from './command.ts';
 import { fillIn, Stager, withoutCredentials } from './stager.ts';
 
 const credentials = (password) =>
@@ -13,7 +16,7 @@ test('fills in placeholders once, as text', () => {
 });
 
 test('takes the password and the auth out of output', () => {
-  expect(withoutCredentials(`user hunter2 ${btoa('user:hunter2')}`, credentials('hunter2'))).toBe(
+  expect(withoutCredentials(`user hunter2 ${btoa('user:hunter2')}`, [credentials('hunter2')])).toBe(
     'user [redacted] [redacted]',
   );
 });
@@ -31,4 +34,28 @@ test('after a failure it waits, unless the credentials change', async () => {
   stager.want('image', credentials('new'));
   expect(log.info).toHaveBeenCalledTimes(2);
   await stager.stop();
+});
+
+test('a password that arrives while the command runs is taken out of its output too', async () => {
+  const log = { info: vi.fn(), warn: vi.fn() };
+  const stager = new Stager({
+    command: ['sh', '-c', 'echo rotated-in; false'],
+    authfile: '/f',
+    log,
+    wake: () => undefined,
+  });
+  stager.want('image', credentials('old'));
+  stager.expose(credentials('rotated-in'));
+  await expect.poll(() => log.warn.mock.calls[0]?.[0].output).toBe('[redacted]\n');
+});
+
+test('ending the command ends the programs that it started', async () => {
+  const pidFile = fileWith('');
+  const stop = new AbortController();
+  const done = runCommand(['sh', '-c', 'sleep 600 & echo $! > "$0"; wait', pidFile], stop.signal);
+  await expect.poll(() => readFileSync(pidFile, 'utf8')).toMatch(/\d+\n/);
+  stop.abort();
+  expect((await done).error).toBe('was ended by SIGTERM');
+  const state = `/proc/${readFileSync(pidFile, 'utf8').trim()}/cmdline`;
+  await expect.poll(() => existsSync(state) && readFileSync(state, 'utf8')).toBeFalsy();
 });

@@ -32,6 +32,7 @@ export interface DeliveryPlan {
   sources: Map<string, PlannedSource>;
   /** The slots that would make the NodeDelivery too large, and why. */
   leftOut: Map<string, string>;
+  withdrawn: string[];
   image?: string;
   /** The pools that disagree about the image. */
   imageConflict?: string[];
@@ -43,17 +44,24 @@ export const slotOf = (delivery: Delivery, ref: Ref) => `${delivery}:${keyOf(ref
 export function planDelivery(facts: NodeFacts): DeliveryPlan {
   const present = new Map(facts.present?.sources?.map((entry) => [slotOf(entry.delivery, entry), entry]));
   const wanted = new Map<string, PlannedSource>();
+  const withdrawn = new Set<string>();
   for (const { object, sources } of facts.pools) {
     const { delivery } = object.spec;
     for (const source of sources) {
       const slot = slotOf(delivery, source.ref);
-      if (wanted.has(slot) || source.state === 'missing' || source.state === 'invalid') continue;
-      wanted.set(slot, planSource(source, delivery, present.get(slot), facts));
+      const stillGone = source.state !== 'ready' && facts.present?.withdrawn?.includes(slot);
+      if (source.state === 'missing' || source.state === 'invalid' || stillGone) withdrawn.add(slot);
+      else if (!wanted.has(slot)) wanted.set(slot, planSource(source, delivery, present.get(slot), facts));
     }
   }
   const leftOut = overBudget(wanted, present);
   for (const slot of leftOut.keys()) wanted.delete(slot);
-  return { sources: wanted, leftOut, ...planImage(facts, wanted) };
+  return {
+    sources: wanted,
+    leftOut,
+    withdrawn: [...withdrawn, ...leftOut.keys()].toSorted(),
+    ...planImage(facts, wanted),
+  };
 }
 
 function planSource(
@@ -96,13 +104,16 @@ function planImage(
   const targets = new Set(imaged.map(({ object }) => targetImage(object)).filter(Boolean));
   // Two pools on one tag see it move a moment apart, and that is no conflict.
   const spellings = new Set(imaged.map(({ object }) => object.spec.image));
-  if (targets.size > 1 && spellings.size > 1)
+  if (spellings.size > 1 && (targets.size > 1 || imaged.some(({ object }) => !targetImage(object))))
     return { imageConflict: imaged.map(({ object }) => object.metadata.name) };
 
   // The image must not overtake the credentials that it is pulled with.
-  const settled = imaged.every(
+  const leader = imaged.find(
     ({ object, sources: own }) =>
-      targetImage(object) && own.every(({ ref }) => sources.get(slotOf(object.spec.delivery, ref))?.current ?? true),
+      targetImage(object) &&
+      own.every(
+        ({ ref, state }) => state !== 'unreadable' && (sources.get(slotOf(object.spec.delivery, ref))?.current ?? true),
+      ),
   );
-  return { image: settled && targets.size <= 1 ? [...targets][0] : present?.image };
+  return { image: leader ? targetImage(leader.object) : imaged.length > 0 ? present?.image : undefined };
 }

@@ -17,8 +17,9 @@ const pool = (name, sources, spec = {}, status = {}) => ({
   sources,
 });
 const digest = (ref, file) => `${ref.name}-${file.text.reveal().length}`;
-const applied = ({ sources, image }) => ({
+const applied = ({ sources, image, withdrawn }) => ({
   image,
+  withdrawn,
   sources: [...sources.values()].map(({ entry, toSeal }) =>
     toSeal ? { ...entry, sealed: btoa(toSeal.reveal()) } : entry,
   ),
@@ -67,7 +68,7 @@ test('a source too large to seal does not push out one that is in place', () => 
   ]);
 });
 
-test('planning again after applying changes nothing', () => {
+test('planning again after applying changes nothing', async () => {
   const state = fc.constantFrom('ready', 'ready', 'pending', 'unreadable', 'missing');
   const sources = fc.tuple(
     ...['a', 'b', 'c'].map((name) =>
@@ -88,7 +89,7 @@ test('planning again after applying changes nothing', () => {
         ),
       ),
     );
-  fc.assert(
+  await fc.assert(
     fc.property(pools, pools, (earlier, now) => {
       const spec = applied(plan(now, applied(plan(earlier))));
       const next = applied(plan(now, spec));
@@ -109,4 +110,15 @@ test.each([
   ['example.com.node-restriction.kubernetes.io/pool', false],
 ])('a kubelet can give itself %s: %s', (key, warned) => {
   expect(!!selectorWarning({ matchExpressions: [{ key, operator: 'Exists' }] })).toBe(warned);
+});
+
+test.each(['pending', 'unreadable'])('a withdrawn source that is now %s stays withdrawn', (state) => {
+  const before = applied(plan([pool('p', [source('a', 'missing')])]));
+  expect(applied(plan([pool('p', [source('a', state)])], before))).toEqual(before);
+});
+
+test('a pool that never resolves is a conflict with another image, and holds up no pool on the same one', () => {
+  const resolved = pool('b', [], { image: 'r.io/os:1' }, { targetDigest: DIGEST, resolvedImage: 'r.io/os:1' });
+  expect(plan([pool('a', [], { image: 'r.io/other:1' }), resolved]).imageConflict).toEqual(['a', 'b']);
+  expect(plan([pool('a', [], { image: 'r.io/os:1' }), resolved]).image).toBe(`r.io/os@${DIGEST}`);
 });

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { NODE_DELIVERIES } from '../../api/kinds.ts';
+import { LABELS } from '../../api/names.ts';
 import type { NodeDelivery, NodeDeliverySpec } from '../../api/node-delivery.ts';
 import { replacing, sameJson } from '../../base/json.ts';
 import { type KubeObject, keyOf, ownerReference, type Ref } from '../../base/resource.ts';
@@ -9,6 +10,7 @@ import { NODES } from '../../kube/resources.ts';
 import type { AuthFile } from '../../registry/auth-file.ts';
 import type { PolicyProbe } from '../../runtime/policy-probe.ts';
 import { type Problem, requestProblem } from '../../runtime/problem.ts';
+import type { Runtime } from '../../runtime/runtime.ts';
 import type { KeyPair, Peer } from '../../runtime/sealing.ts';
 import { type DeliveryPlan, planDelivery } from './plan-delivery.ts';
 import type { NodeView } from './plan-status.ts';
@@ -20,6 +22,7 @@ type Trust = Pick<NodeDeliverySpec, 'trustedKey' | 'challenge'>;
 /** Keeps one NodeDelivery for each node. */
 export class Deliveries {
   readonly #client: Client;
+  readonly #install: string;
   readonly #world: World;
   readonly #policy: PolicyProbe;
   readonly #key: KeyPair;
@@ -28,7 +31,8 @@ export class Deliveries {
   /** The challenges seen unanswered since the policy came into force, by node. */
   readonly witnessed = new Map<string, string>();
 
-  constructor(client: Client, world: World, policy: PolicyProbe, key: KeyPair) {
+  constructor({ client, install }: Runtime, world: World, policy: PolicyProbe, key: KeyPair) {
+    this.#install = install.namespace;
     this.#client = client;
     this.#world = world;
     this.#policy = policy;
@@ -38,12 +42,27 @@ export class Deliveries {
   view(node: KubeObject): NodeView {
     const delivery = this.#world.deliveries.get(node.metadata);
     const plan = this.#plan(node, delivery, !!this.#policy.inForce && isTrusted(delivery, delivery?.spec));
-    return { node, delivery, plan, failure: this.#failures.get(node.metadata.name) };
+    const rival = this.#rival(delivery);
+    return {
+      node,
+      delivery: rival ? undefined : delivery,
+      plan,
+      failure: rival ?? this.#failures.get(node.metadata.name),
+    };
+  }
+
+  /** NodeDeliveries are named after their nodes, so two installs that both have this feature would fight over them. */
+  #rival(delivery: NodeDelivery | undefined): Problem | undefined {
+    const install = delivery?.metadata.labels?.[LABELS.install];
+    if (!install || install === this.#install) return undefined;
+    const message = `the install in ${install} serves it; if that install is gone, run kubectl delete nodedeliveries -l ${LABELS.install}=${install}`;
+    return { subject: `node/${delivery.metadata.name}`, reason: 'Conflict', message };
   }
 
   async reconcile(name: string): Promise<void> {
     const node = this.#world.nodes.get({ name });
     const delivery = this.#world.deliveries.get({ name });
+    if (this.#rival(delivery)) return;
     try {
       if (node) await this.#deliver(node, delivery);
       else await this.#retire(name, delivery);
@@ -78,6 +97,7 @@ export class Deliveries {
     const spec: NodeDeliverySpec = {
       pools: this.#world.poolsOf(node).map(({ object }) => object.metadata.name),
       sources: await this.#sealed(name, plan, trust),
+      withdrawn: plan.withdrawn.length > 0 ? plan.withdrawn : undefined,
       image: plan.image,
       controllerKey: this.#key.publicKey,
       ...trust,
@@ -85,7 +105,12 @@ export class Deliveries {
     const ownerReferences = [ownerReference(NODES, node.metadata)];
     const { deliveries } = this.#world;
     if (!delivery) {
-      deliveries.record(await this.#client.create(NODE_DELIVERIES, { metadata: { name, ownerReferences }, spec }));
+      deliveries.record(
+        await this.#client.create(NODE_DELIVERIES, {
+          metadata: { name, labels: { [LABELS.install]: this.#install }, ownerReferences },
+          spec,
+        }),
+      );
     } else if (!sameJson(spec, delivery.spec) || !sameJson(ownerReferences, delivery.metadata.ownerReferences)) {
       // Nobody applies a NodeDelivery, and once its managedFields are cleared the server stops tracking them on each write.
       const metadata = { uid: delivery.metadata.uid, ownerReferences, managedFields: [{}] };

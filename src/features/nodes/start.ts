@@ -1,13 +1,15 @@
 import { policyName } from '../../api/install.ts';
 import { NODE_DELIVERIES, NODE_PULL_SECRETS } from '../../api/kinds.ts';
 import type { NodePullSecret } from '../../api/node-pull-secret.ts';
+import { ApiError } from '../../kube/errors.ts';
 import type { Change } from '../../kube/mirror.ts';
 import type { RegistryAccess } from '../../registry/resolve.ts';
 import { Controller, runtimeQueue } from '../../runtime/controller.ts';
 import { isInForce, PolicyProbe } from '../../runtime/policy-probe.ts';
+import { type Problem, requestProblem } from '../../runtime/problem.ts';
 import type { Running, Runtime } from '../../runtime/runtime.ts';
 import { ImageResolver } from './image-resolver.ts';
-import { loadControllerKey, ownSecrets } from './own-secrets.ts';
+import { CONTROLLER_KEY_SECRET, loadControllerKey, ownSecrets } from './own-secrets.ts';
 import { targetImage } from './pool.ts';
 import { Aggregate } from './reconcile-aggregate.ts';
 import { Deliveries } from './reconcile-delivery.ts';
@@ -26,6 +28,7 @@ export interface NodesOptions {
 export function startNodes(runtime: Runtime, options: NodesOptions): Running {
   const { client, install, signal } = runtime;
   let loaded: PoolContext | undefined;
+  let loadFailure: Problem | undefined;
   /** A pass that comes before everything has been listed does nothing; the last list to finish brings another. */
   const context = () => (world.synced && pools.ready() ? loaded : undefined);
 
@@ -34,7 +37,15 @@ export function startNodes(runtime: Runtime, options: NodesOptions): Running {
   });
   const ownQueue = runtimeQueue(runtime, 'aggregate', 1, async () => {
     if (!loaded) {
-      loaded = await load();
+      loaded = await load().catch((error: unknown) => {
+        loadFailure =
+          error instanceof ApiError
+            ? requestProblem(`secret/${install.namespace}/${CONTROLLER_KEY_SECRET}`, 'keep it', error)
+            : undefined;
+        recount();
+        throw error;
+      });
+      loadFailure = undefined;
       everything();
     }
     await context()?.aggregate.reconcile().finally(recount);
@@ -44,7 +55,9 @@ export function startNodes(runtime: Runtime, options: NodesOptions): Running {
     onChange: (change) => concernsNodes(change) && world.invalidate(),
     reconciler() {
       const resolver = new ImageResolver(options.registries, options.imagePoll);
-      return async ({ metadata }) => {
+      return async ({ metadata, status }) => {
+        const problems = [...world.problems(), ...(loadFailure ? [loadFailure] : [])];
+        if (problems.length > 0) return { problems, summary: '', status };
         const ready = context();
         return ready && (await reconcilePool(metadata.name, resolver, ready));
       };
@@ -89,7 +102,7 @@ export function startNodes(runtime: Runtime, options: NodesOptions): Running {
       },
     );
     const ownSecret = await ownSecrets(runtime);
-    const deliveries = new Deliveries(client, world, policy, await loadControllerKey(runtime, ownSecret));
+    const deliveries = new Deliveries(runtime, world, policy, await loadControllerKey(runtime, ownSecret));
     return { world, deliveries, aggregate: new Aggregate(client, world, ownSecret), policy, policyName: name, signal };
   }
 

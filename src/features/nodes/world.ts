@@ -9,6 +9,7 @@ import { compareText } from '../../base/text.ts';
 import type { Mirror } from '../../kube/mirror.ts';
 import { NODES, SECRETS, type Secret } from '../../kube/resources.ts';
 import { WatchSet } from '../../kube/shared-watches.ts';
+import { type Problem, requestProblem } from '../../runtime/problem.ts';
 import type { Runtime } from '../../runtime/runtime.ts';
 import { forbiddenSource, readSource, type SourceRef, watchSource } from '../../runtime/source.ts';
 import { type AggregatePlan, planAggregate } from './plan-aggregate.ts';
@@ -57,6 +58,13 @@ export class World {
 
   get synced(): boolean {
     return this.nodes.synced && this.deliveries.synced;
+  }
+
+  /** Why what is known of the nodes may be out of date. */
+  problems(): Problem[] {
+    return [this.nodes, this.deliveries].flatMap(({ spec, error }) =>
+      error ? requestProblem(spec.resource.plural, 'watch them, which keyward manifests grants', error) : [],
+    );
   }
 
   invalidate(): void {
