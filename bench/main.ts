@@ -1,11 +1,13 @@
 import { cpus, totalmem } from 'node:os';
 import { cleanUpOnSignals } from '../sandbox/process.ts';
+import { identitiesBench } from './identities.ts';
 import { nodesBench } from './nodes.ts';
 import { workloadsBench } from './workloads.ts';
 
 const BENCHMARKS = new Map([
   ['nodes', nodesBench],
   ['workloads', workloadsBench],
+  ['identities', identitiesBench],
 ]);
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : [...BENCHMARKS.keys()];

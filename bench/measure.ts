@@ -49,14 +49,14 @@ export function figure(
   console.log(`  ${what.padEnd(64)} ${number.padStart(7)} ${unit.padEnd(5)} ${verdict}`.trimEnd());
 }
 
-/** The writes that the API server has been asked for so far, by its own count, apart from its leases. */
+/** The writes so far to every kind that Keyward may write, by the API server's own count. */
 export async function serverWrites(client: Client): Promise<number> {
   const lines = (await client.requests.text({ path: '/metrics' })).split('\n');
   return lines
     .filter(
       (line) =>
         /^apiserver_request_total\{.*verb="(POST|PUT|PATCH|APPLY|DELETE)"/.test(line) &&
-        !line.includes('resource="leases"'),
+        /resource="(secrets|serviceaccounts|events)"|group="keyward.dev"/.test(line),
     )
     .reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
 }

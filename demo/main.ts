@@ -1,7 +1,11 @@
 import { cleanUpOnSignals } from '../sandbox/process.ts';
+import { identitiesDemo } from './identities.ts';
 import { nodesDemo } from './nodes.ts';
 
-const DEMOS = new Map([['nodes', nodesDemo]]);
+const DEMOS = new Map([
+  ['nodes', nodesDemo],
+  ['identities', identitiesDemo],
+]);
 
 const demo = DEMOS.get(process.argv[2] ?? 'nodes');
 if (!demo) {

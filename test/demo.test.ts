@@ -15,3 +15,10 @@ test('the sandbox prints a kubeconfig that works, and Ctrl-C stops it', async ()
   await up.stop('SIGINT');
   await expect.poll(() => fetch(server).catch((error) => error.cause.code)).toBe('ECONNREFUSED');
 });
+
+test('the identities demo tells its story', async () => {
+  const { code, stdout, stderr } = await run(process.execPath, ['demo/main.ts', 'identities']);
+  expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
+  expect(stdout.match(/(ok|refused|401)$/gm)).toEqual(['ok', 'ok', 'refused', 'refused', 'ok', '401', 'refused']);
+  expect(Number(/after +(\d+) s/.exec(stdout)[1])).toBeLessThanOrEqual(30);
+});

@@ -1,6 +1,6 @@
 import { shortened } from '../base/digest.ts';
 import { accountUser, type KubeObject } from '../base/resource.ts';
-import { DEFAULT_NAMESPACE } from './names.ts';
+import { ACCOUNTS, DEFAULT_NAMESPACE } from './names.ts';
 
 export const CONTROLLER_FEATURES = ['nodes', 'workloads', 'identities', 'bundles'] as const;
 export const FEATURES = [...CONTROLLER_FEATURES, 'registry-auth', 'encryption'] as const;
@@ -45,4 +45,15 @@ export function whyOutOfReach(install: Install, object: Tenant, namespace: strin
 export function policyName(install: Install, purpose: string): string {
   const suffix = `.${install.namespace}.keyward.dev`;
   return shortened(purpose, 253 - suffix.length) + suffix;
+}
+
+/** The name of a policy, and the user that it binds: an object's own account, or else the controller. */
+export function policyFor(install: Install, purpose: string, object?: Tenant): { name: string; users: string[] } {
+  const account = object?.spec.serviceAccountName;
+  const home = object?.metadata.namespace;
+  if (!home || !account) return { name: policyName(install, purpose), users: [userOf(install, ACCOUNTS.controller)] };
+  return {
+    name: policyName(install, `${purpose}.${account}.${home}`),
+    users: [accountUser(home, account)],
+  };
 }

@@ -2,6 +2,7 @@ import type { KubeObject, Resource } from '../base/resource.ts';
 import { GROUP, VERSION } from './names.ts';
 import type { NodeDelivery } from './node-delivery.ts';
 import type { NodePullSecret } from './node-pull-secret.ts';
+import type { RegistryIdentity } from './registry-identity.ts';
 import type { WorkloadPullSecret } from './workload-pull-secret.ts';
 
 // These stand apart from the schemas so that a node agent does not load the schema library.
@@ -12,3 +13,4 @@ function kind<T extends KubeObject>(name: string, plural: string, namespaced: bo
 export const NODE_PULL_SECRETS = kind<NodePullSecret>('NodePullSecret', 'nodepullsecrets', false);
 export const NODE_DELIVERIES = kind<NodeDelivery>('NodeDelivery', 'nodedeliveries', false);
 export const WORKLOAD_PULL_SECRETS = kind<WorkloadPullSecret>('WorkloadPullSecret', 'workloadpullsecrets', true);
+export const REGISTRY_IDENTITIES = kind<RegistryIdentity>('RegistryIdentity', 'registryidentities', true);

@@ -18,9 +18,9 @@ test.each([
   expect(selects(selector, { a: '1' })).toBe(expected);
 });
 
-test('each operator is the negation of its opposite', () => {
+test('each operator is the negation of its opposite', async () => {
   const word = fc.constantFrom('a', 'b', '', '__proto__', 'toString');
-  fc.assert(
+  await fc.assert(
     fc.property(word, fc.array(word), fc.dictionary(word, word), (key, values, labels) => {
       expect(selects(expression(key, 'In', values), labels)).toBe(!selects(expression(key, 'NotIn', values), labels));
       expect(selects(expression(key, 'Exists'), labels)).toBe(Object.keys(labels).includes(key));

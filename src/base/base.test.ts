@@ -56,7 +56,7 @@ test('prints words that YAML 1.1 would take for booleans or numbers in quotes', 
   expect(printYaml(['no', 'on', '010', '1e3'])).toBe('- "no"\n- "on"\n- "010"\n- "1e3"\n');
 });
 
-test('any text is YAML or a clear error, and __proto__ is data', () => {
+test('any text is YAML or a clear error, and __proto__ is data', async () => {
   expect(Object.keys(parseYaml('__proto__: {a: 1}', 'it')[0])).toEqual(['__proto__']);
   const part = fc.constantFrom(
     'a',
@@ -78,7 +78,7 @@ test('any text is YAML or a clear error, and __proto__ is data', () => {
     '? ',
     '#',
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.string({ unit: part, maxLength: 20 }), (text) => {
       try {
         parseYaml(text, 'it');

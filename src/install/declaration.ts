@@ -29,6 +29,9 @@ export interface Settings extends Install {
   insecureRegistries: string[];
   stageCommand: string[];
   takeOver: boolean;
+  registryService: string;
+  registryIssuer: string;
+  registryAudience: string;
 }
 
 export interface RbacOptions {

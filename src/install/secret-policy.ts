@@ -20,6 +20,15 @@ export function secretPolicy(name: string, users: string[]): Manifest[] {
         message: 'Keyward may not write a service-account-token Secret',
       },
       { expression: marked('oldObject'), message: 'Keyward may not change or delete a Secret that is not its own' },
+      {
+        expression: `object == null || oldObject == null || ${labelOf('object', LABELS.role)} == ${labelOf('oldObject', LABELS.role)}`,
+        message: 'Keyward may not change what one of its Secrets is for',
+      },
+      {
+        // A talosconfig is renewed, and a Custom bundle gains items. Nothing else in a bundle ever changes.
+        expression: `oldObject == null || ${labelOf('oldObject', LABELS.role)} != 'bundle' || (object != null && oldObject.?data.orValue({}).all(key, key == 'talosconfig' || object.?data[?key] == oldObject.data[?key]))`,
+        message: 'Keyward may not delete or overwrite a bundle',
+      },
       { expression: marked('object'), message: `Keyward must label its Secrets ${LABELS.managedBy}=${MANAGER}` },
     ],
   });

@@ -1,4 +1,4 @@
-import { type Install, policyName, type Tenant, userOf, whyOutOfReach } from '../api/install.ts';
+import { type Install, policyFor, type Tenant, whyOutOfReach } from '../api/install.ts';
 import { ACCOUNTS, GROUP } from '../api/names.ts';
 import {
   distinctPlacements,
@@ -10,7 +10,7 @@ import {
 import type { TargetingObject } from '../api/schema.ts';
 import { ALL, homeOf } from '../api/targets.ts';
 import { shortDigest } from '../base/digest.ts';
-import { accountUser, type Manifest, type Ref, type Resource } from '../base/resource.ts';
+import { type Manifest, type Ref, type Resource } from '../base/resource.ts';
 import { NAMESPACES, SECRETS, SERVICE_ACCOUNTS } from '../kube/resources.ts';
 import { type Grant, inServedNamespaces, type Needs, READ } from './declaration.ts';
 import { literal, validatingPolicy } from './policy.ts';
@@ -22,16 +22,6 @@ const { controller } = ACCOUNTS;
 export function actingAccount(object: Tenant): Grant['account'] {
   const name = object.spec.serviceAccountName;
   return name ? { namespace: homeOf(object), name } : controller;
-}
-
-/** The name of a policy, and the user that it binds: an object's own account, or else the controller. */
-export function policyFor(install: Install, purpose: string, object?: Tenant): { name: string; users: string[] } {
-  const account = object?.spec.serviceAccountName;
-  if (!object || !account) return { name: policyName(install, purpose), users: [userOf(install, controller)] };
-  return {
-    name: policyName(install, `${purpose}.${account}.${homeOf(object)}`),
-    users: [accountUser(homeOf(object), account)],
-  };
 }
 
 /** Adds what acting as the object's account takes: leave to impersonate it, and the same bounds as the controller has. */

@@ -159,13 +159,14 @@ export class Client {
   }
 
   /** Deletes the very object described: a `uid` or `resourceVersion` in the metadata is a precondition. */
-  async delete(resource: Resource, metadata: Metadata): Promise<void> {
+  async delete(resource: Resource, metadata: Metadata, { dryRun }: WriteOptions = {}): Promise<void> {
     const { uid, resourceVersion } = metadata;
     try {
       await this.requests.json({
         method: 'DELETE',
         path: pathOf(resource, metadata),
-        body: { preconditions: { uid, resourceVersion } },
+        query: { dryRun: dryRun ? 'All' : undefined },
+        body: { preconditions: { uid, resourceVersion }, dryRun: dryRun ? ['All'] : undefined },
       });
     } catch (error) {
       if (!isNotFound(error)) throw error;

@@ -11,10 +11,22 @@ export interface Problem {
   message: string;
 }
 
+/** A failure that already knows how it should be reported. */
+export class ProblemError extends Error {
+  readonly code = 'ERR_PROBLEM';
+  readonly problem: Problem;
+
+  constructor(problem: Problem) {
+    super(`${problem.subject}: ${problem.message}`);
+    this.problem = problem;
+  }
+}
+
 export const secretSubject = (ref: Ref) => `secret/${keyOf(ref)}`;
 
 /** A failed request as a problem. `action` completes "cannot …". */
 export function requestProblem(subject: string, action: string, error: unknown): Problem {
+  if (error instanceof ProblemError) return error.problem;
   if (error instanceof ApiError && error.deniedByRbac) {
     const user = /User "([^"]+)"/.exec(error.message)?.[1] ?? 'the controller';
     const refused = error.message.includes('cannot impersonate') ? "act as the object's ServiceAccount" : action;

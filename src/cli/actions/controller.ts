@@ -1,6 +1,7 @@
 import type { FeatureName, Install } from '../../api/install.ts';
 import { CONTROLLER_LEASE } from '../../api/names.ts';
 import { SECOND } from '../../base/time.ts';
+import { startIdentities } from '../../features/identities/reconcile.ts';
 import { startNodes } from '../../features/nodes/start.ts';
 import { startWorkloads } from '../../features/workloads/start.ts';
 import { holderIdentity, LeaseLock } from '../../runtime/lease.ts';
@@ -16,6 +17,7 @@ interface ControllerFlags extends DaemonFlags, Install {
   insecureRegistry: string[];
   aggregateName: string;
   imagePoll: number;
+  clusterDomain: string;
 }
 
 export function controller(flags: ControllerFlags): Promise<void> {
@@ -23,6 +25,7 @@ export function controller(flags: ControllerFlags): Promise<void> {
   const registries = { insecure: flags.insecureRegistry, proxies: proxySettings() };
   const starters: Partial<Record<FeatureName, (runtime: Runtime) => Running>> = {
     workloads: startWorkloads,
+    identities: (runtime) => startIdentities(runtime, flags.clusterDomain),
     nodes: (runtime) =>
       startNodes(runtime, {
         aggregateName: flags.aggregateName,

@@ -3,6 +3,7 @@ import { CONTROLLER_FEATURES } from '../../api/install.ts';
 import { DEFAULT_MOUNT_DIR, DEFAULT_STATE_DIR } from '../../api/node-paths.ts';
 import { keepMemorySmall } from '../heap.ts';
 import {
+  address,
   aggregateOption,
   durationOption,
   insecureRegistryOption,
@@ -19,6 +20,7 @@ export function addDaemonCommands(program: Command): void {
     .addOption(insecureRegistryOption())
     .addOption(aggregateOption())
     .addOption(durationOption('--image-poll <duration>', "how often to resolve each pool's tag", '3m'))
+    .option('--cluster-domain <domain>', "the cluster's DNS suffix, for a registryService", objectName, 'cluster.local')
     .hook('preAction', keepMemorySmall(4))
     .action(lazily(async () => (await import('../actions/controller.ts')).controller));
 
@@ -34,5 +36,20 @@ export function addDaemonCommands(program: Command): void {
     .hook('preAction', keepMemorySmall(1))
     .action(lazily(async () => (await import('../actions/agent.ts')).agent));
 
-  for (const command of [controller, agent]) withDaemonOptions(command);
+  const registryAuth = program
+    .command('registry-auth')
+    .description('Serve registry tokens for ServiceAccounts at /token')
+    .requiredOption('--listen <host:port>', 'the address to serve on', address)
+    .requiredOption('--service <name>', "the registry's auth.token.service")
+    .requiredOption('--issuer <name>', "the registry's auth.token.issuer")
+    .requiredOption('--audience <name>', 'the audience that passwords must have')
+    .requiredOption('--signing-cert <file>', "a certificate in, or issued by one in, the registry's rootcertbundle")
+    .requiredOption('--signing-key <file>', 'its key: RSA, P-256 or P-384')
+    .option('--tls-cert <file>', 'serve TLS with this certificate')
+    .option('--tls-key <file>', 'its key')
+    .option('--no-own-namespace-pull', 'make accounts need a RoleBinding to pull from their own namespace too')
+    .hook('preAction', keepMemorySmall(8))
+    .action(lazily(async () => (await import('../actions/registry-auth.ts')).registryAuth));
+
+  for (const command of [controller, agent, registryAuth]) withDaemonOptions(command);
 }

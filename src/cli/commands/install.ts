@@ -24,6 +24,9 @@ export function addInstallCommands(program: Command): void {
     .addOption(aggregateOption())
     .addOption(insecureRegistryOption())
     .option('--take-over', 'let agents replace an auth file that they did not write', false)
+    .option('--registry-service <name>', "for registry-auth: the registry's auth.token.service", 'registry')
+    .option('--registry-issuer <name>', "for registry-auth: the registry's auth.token.issuer", 'keyward')
+    .option('--registry-audience <name>', 'for registry-auth: the spec.audience of the identities', 'registry')
     .action(lazily(async () => (await actions()).manifests));
 
   withInstallOptions(program.command('rbac'), FEATURES)

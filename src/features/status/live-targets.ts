@@ -1,3 +1,4 @@
+import { identitySecretName, issuanceKey, parseIssuance } from '../../api/issuance.ts';
 import { WORKLOAD_PULL_SECRETS } from '../../api/kinds.ts';
 import type { TargetingObject } from '../../api/schema.ts';
 import { choosesAccount, copyNameOf, listedNamespaces, selectsNamespace } from '../../api/targets.ts';
@@ -59,5 +60,14 @@ export async function copiesLag(object: WorkloadPullSecret, client: Client): Pro
   const copies = await list(SECRETS, { name, metadataOnly: true });
   return (
     copies.filter((copy) => ownerOf(copy, 'copy') === ownerName(WORKLOAD_PULL_SECRETS, object)).length < namespaces.size
+  );
+}
+
+export async function identitiesLag(object: TargetingObject, client: Client): Promise<boolean> {
+  const accounts = await (await liveTargets(object, client)).accounts();
+  return accounts.some(
+    ({ metadata, imagePullSecrets }) =>
+      !parseIssuance(metadata.annotations?.[issuanceKey(object)]) ||
+      !refersTo(imagePullSecrets, identitySecretName(metadata.name, object.metadata.name)),
   );
 }

@@ -14,7 +14,8 @@ export function treeOf(report: Report, now: number): Tree {
     failure.message,
   ];
 
-  const ofSource = (source: string) => failures.filter(({ subject }) => subject === `secret/${source}`);
+  const ofSource = (source: string) =>
+    failures.filter(({ subject }) => [`secret/${source}`, `service/${source}`].includes(subject));
   const sources = report.sources.map((source) => ({
     text: [`source ${source}`],
     children: ofSource(source).map((failure) => ({ text: describe(failure) })),

@@ -1,5 +1,6 @@
-import { NODE_PULL_SECRETS, WORKLOAD_PULL_SECRETS } from '../../api/kinds.ts';
+import { NODE_PULL_SECRETS, REGISTRY_IDENTITIES, WORKLOAD_PULL_SECRETS } from '../../api/kinds.ts';
 import type { NodePullSecret } from '../../api/node-pull-secret.ts';
+import type { RegistryIdentity } from '../../api/registry-identity.ts';
 import type { ReportedObject } from '../../api/schema.ts';
 import { selects } from '../../api/selector.ts';
 import { sourcesOf } from '../../api/targets.ts';
@@ -8,8 +9,8 @@ import { setDigest } from '../../base/digest.ts';
 import { InputError } from '../../base/errors.ts';
 import type { Ref, Resource } from '../../base/resource.ts';
 import type { Client } from '../../kube/client.ts';
-import { NODES } from '../../kube/resources.ts';
-import { copiesLag } from './live-targets.ts';
+import { NODES, SERVICES } from '../../kube/resources.ts';
+import { copiesLag, identitiesLag } from './live-targets.ts';
 
 export interface Progress {
   /** In the plural. */
@@ -22,6 +23,8 @@ export interface Progress {
 export interface KindView<T extends ReportedObject = ReportedObject> {
   resource: Resource<T>;
   shortName: string;
+  /** Left out, the sources are Secrets. */
+  sourceKind?: Resource;
   sources(object: T): Ref[];
   progress(object: T): Progress[];
   /** Further lines for the tree. */
@@ -64,7 +67,19 @@ const workloads: KindView<WorkloadPullSecret> = {
   targetsLag: copiesLag,
 };
 
-export const VIEWS: KindView[] = [pools, workloads];
+const identities: KindView<RegistryIdentity> = {
+  resource: REGISTRY_IDENTITIES,
+  shortName: 'rid',
+  sourceKind: SERVICES,
+  sources: ({ spec }) => (spec.registryService ? [spec.registryService] : []),
+  progress: ({ status = {} }) => [
+    { noun: 'accounts', matched: status.matchedAccounts ?? 0, delivered: status.deliveredAccounts ?? 0 },
+  ],
+  details: ({ spec, status }) => [`audience ${spec.audience}`, `hosts ${status?.hosts?.join(', ') || 'none yet'}`],
+  targetsLag: identitiesLag,
+};
+
+export const VIEWS: KindView[] = [pools, workloads, identities];
 
 /** Takes a kind as kubectl does: singular, plural or short, in any case, with or without the group. */
 export function viewNamed(word: string): KindView {

@@ -74,7 +74,10 @@ async function judge(
 }
 
 async function sourcesMoved(client: Client, view: KindView, object: ReportedObject): Promise<boolean> {
-  const read = async (ref: Ref) => ({ ref, version: (await client.get(SECRETS, ref, true))?.metadata.resourceVersion });
+  const read = async (ref: Ref) => ({
+    ref,
+    version: (await client.get(view.sourceKind ?? SECRETS, ref, true))?.metadata.resourceVersion,
+  });
   const live = await Promise.all(view.sources(object).map(read));
   return live.length > 0 && sourcesDigest(live) !== object.status?.observedSources;
 }

@@ -71,12 +71,12 @@ test.each([
   expect(secrets.size).toBe(size);
 });
 
-test('planning again after applying changes nothing, and a foreign Secret is never touched', () => {
+test('planning again after applying changes nothing, and a foreign Secret is never touched', async () => {
   const one = (name) =>
     fc
       .tuple(fc.constantFrom('ready', 'ready', 'unreadable', 'missing'), fc.subarray(['h', 'https://h', 'i']))
       .map(([state, hosts]) => source(name, state, ...hosts));
-  fc.assert(
+  await fc.assert(
     fc.property(
       fc.array(fc.tuple(fc.tuple(one('a'), one('b')), fc.subarray(['x', 'y', 'foreign'])), { minLength: 1 }),
       (history) => {

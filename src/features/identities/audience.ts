@@ -1,0 +1,66 @@
+import { unverifiedClaims } from '../../base/jwt.ts';
+import type { Ref } from '../../base/resource.ts';
+import type { Sensitive } from '../../base/sensitive.ts';
+import { Client } from '../../kube/client.ts';
+import { bearer, refreshing } from '../../kube/config.ts';
+import { hasStatus } from '../../kube/errors.ts';
+import { SERVICE_ACCOUNTS } from '../../kube/resources.ts';
+import { type Problem, ProblemError } from '../../runtime/problem.ts';
+
+/** What the API servers of the common distributions and clouds answer to. */
+const USUAL_API_AUDIENCES = [
+  /^(https:\/\/)?kubernetes(\.default(\.svc(\.[a-z0-9.-]+)?)?)?(:\d+)?\/?$/,
+  /^(api|k3s|rke2|unknown|kube-apiserver|system:konnectivity-server)$/,
+  /^https:\/\/(container\.googleapis\.com|oidc\.eks\.[a-z0-9-]+\.amazonaws\.com|[a-z0-9.-]+\.(azmk8s\.io|prod-aks\.azure\.com))(\/|$)/,
+  /:6443\/?$/,
+];
+
+export const isUsualApiAudience = (audience: string) => USUAL_API_AUDIENCES.some((pattern) => pattern.test(audience));
+
+export function apiAudienceProblem(audience: string): Problem {
+  return {
+    subject: 'spec.audience',
+    reason: 'NotAllowed',
+    message: `the API server accepts ${audience}, so its tokens would be cluster credentials`,
+  };
+}
+
+/** Makes sure that no token which the API server accepts is ever stored, whatever this server's audiences are. */
+export class AudienceGuard {
+  readonly #client: Client;
+  readonly #checks = new Map<string, Promise<boolean>>();
+  readonly #accepted = new Set<string>();
+
+  constructor(client: Client) {
+    this.#client = client;
+  }
+
+  /** What can be told without asking for a token: the controller's own is for the API server. */
+  async isKnownApiAudience(audience: string): Promise<boolean> {
+    const { authorization } = await this.#client.config.credentials.current();
+    const own = unverifiedClaims(authorization?.reveal().replace(/^Bearer /, '') ?? '')?.aud;
+    return isUsualApiAudience(audience) || [own].flat().includes(audience) || this.#accepted.has(audience);
+  }
+
+  /** Shows the first token for each audience to the API server, which must not know what to do with it. */
+  async refuseIfAccepted(audience: string, token: Sensitive<string>, account: Ref): Promise<void> {
+    const check = this.#checks.get(audience) ?? this.#isAccepted(token, account);
+    this.#checks.set(audience, check);
+    check.catch(() => this.#checks.delete(audience));
+    if (!(await check)) return;
+    this.#accepted.add(audience);
+    throw new ProblemError(apiAudienceProblem(audience));
+  }
+
+  async #isAccepted(token: Sensitive<string>, account: Ref): Promise<boolean> {
+    const credentials = refreshing(() => Promise.resolve({ authorization: bearer(token.reveal()) }));
+    using holder = Client.connect({ ...this.#client.config, credentials, impersonate: undefined });
+    try {
+      await holder.get(SERVICE_ACCOUNTS, account);
+      return true;
+    } catch (error) {
+      if (!hasStatus(error, 401, 403)) throw error;
+      return error.status === 403;
+    }
+  }
+}

@@ -1,0 +1,139 @@
+import { issuanceKey, parseIssuance, printIssuance } from '../../api/issuance.ts';
+import { Sensitive } from '../../base/sensitive.ts';
+import { type Client, pathOf } from '../../kube/client.ts';
+import { hasStatus } from '../../kube/errors.ts';
+import { SERVICE_ACCOUNTS, type ServiceAccount } from '../../kube/resources.ts';
+import type { WantedSecret } from '../../runtime/owned-secret.ts';
+import { ProblemError, secretSubject } from '../../runtime/problem.ts';
+import { type Accounts, accountSubject, editAccount, type ReferenceEdit } from '../../runtime/spread/accounts.ts';
+import type { AudienceGuard } from './audience.ts';
+import { REFUSALS } from './contract.ts';
+import { issuanceFor, secretOf, type Template } from './credential.ts';
+import type { Store } from './stores.ts';
+
+const BOTH_LISTS: ReferenceEdit['lists'] = ['imagePullSecrets', 'secrets'];
+
+export interface IssuerContext {
+  client: Client;
+  accounts: Accounts;
+  template: Template;
+  audiences: AudienceGuard;
+  now(): number;
+}
+
+export async function requestToken(
+  client: Client,
+  { metadata }: ServiceAccount,
+  spec: object,
+  annotations?: Record<string, string>,
+) {
+  const body = { apiVersion: 'authentication.k8s.io/v1', kind: 'TokenRequest', metadata: { annotations }, spec };
+  const reply = await client.requests.json<{ status: { token: string } }>({
+    method: 'POST',
+    path: pathOf(SERVICE_ACCOUNTS, metadata, 'token'),
+    body,
+  });
+  return new Sensitive(reply.status.token);
+}
+
+/**
+ * The writes for one account. Each sequence may be cut short at any point and run again: the account is marked before
+ * its Secret exists and unmarked after it is gone, and the Secret's name never varies.
+ */
+export class Issuer {
+  readonly #context: IssuerContext;
+  readonly #store: Store;
+  readonly #annotation: string;
+  readonly #empty: WantedSecret;
+  #account: ServiceAccount;
+
+  constructor(context: IssuerContext, store: Store, account: ServiceAccount) {
+    [this.#context, this.#store, this.#account] = [context, store, account];
+    this.#annotation = issuanceKey(context.template.identity);
+    this.#empty = secretOf(context.template, account);
+  }
+
+  get #mark(): string | undefined {
+    return this.#account.metadata.annotations?.[this.#annotation];
+  }
+
+  /** A token that works stays in the Secret until its successor is in hand. */
+  async issue(): Promise<void> {
+    const { template, now } = this.#context;
+    const fresh = this.#mark === undefined;
+    if (fresh) await this.#edit([], printIssuance(template.identity));
+    const uid = await this.#ensureSecret(fresh);
+    const requestedAt = now();
+    const token = await this.#token(uid);
+    await this.#store.fill(secretOf(template, this.#account, token), uid);
+    await this.#edit(
+      BOTH_LISTS,
+      printIssuance(template.identity, issuanceFor(template, uid, token, requestedAt, Math.random())),
+    );
+  }
+
+  attach(): Promise<void> {
+    return this.#edit(BOTH_LISTS, this.#mark);
+  }
+
+  /** Whether the Secret that the record names is still there. */
+  async check(): Promise<boolean> {
+    const known = parseIssuance(this.#mark)?.secretUid;
+    const standing = await this.#store.inspect(this.#empty, known);
+    return 'uid' in standing && standing.uid === known;
+  }
+
+  async remove(): Promise<void> {
+    const issued = parseIssuance(this.#mark);
+    const standing = await this.#store.inspect(this.#empty, issued?.secretUid);
+    if ('uid' in standing) await this.#store.remove(this.#empty, standing.uid);
+    // If the name is someone else's and we never issued under it, a reference to it is theirs too.
+    await this.#edit(issued || 'uid' in standing ? BOTH_LISTS : [], undefined);
+  }
+
+  async #ensureSecret(expectNone: boolean): Promise<string> {
+    if (expectNone) {
+      try {
+        return await this.#store.create(this.#empty);
+      } catch (error) {
+        if (!hasStatus(error, 409)) throw error;
+      }
+    }
+    const standing = await this.#store.inspect(this.#empty, parseIssuance(this.#mark)?.secretUid);
+    if (standing.state === 'foreign')
+      throw new ProblemError({ subject: secretSubject(this.#empty.ref), reason: 'Conflict', message: standing.why });
+    if (standing.state === 'ours' && standing.uid) return standing.uid;
+    if (standing.state === 'spent') await this.#store.remove(this.#empty, standing.uid);
+    return await this.#store.create(this.#empty);
+  }
+
+  async #token(uid: string): Promise<Sensitive<string>> {
+    const { client, template, audiences } = this.#context;
+    const { audience, expirationSeconds } = template.identity.spec;
+    const boundObjectRef = { apiVersion: 'v1', kind: 'Secret', name: this.#empty.ref.name, uid };
+    try {
+      const token = await requestToken(client, this.#account, {
+        audiences: [audience],
+        expirationSeconds,
+        boundObjectRef,
+      });
+      await audiences.refuseIfAccepted(audience, token, this.#account.metadata);
+      return token;
+    } catch (error) {
+      if (!hasStatus(error, 403) || !error.message.includes(REFUSALS.audience)) throw error;
+      throw new ProblemError({
+        subject: accountSubject(this.#account),
+        reason: 'AccessDenied',
+        message: `the audience ${audience} has not been granted`,
+      });
+    }
+  }
+
+  async #edit(lists: ReferenceEdit['lists'], value: string | undefined): Promise<void> {
+    const { client, accounts } = this.#context;
+    const edit = { secretName: this.#empty.ref.name, lists, annotation: this.#annotation, value };
+    await editAccount(client, accounts, this.#account, () => edit);
+    const latest = accounts.get(this.#account.metadata);
+    if (latest && latest.metadata.uid === this.#account.metadata.uid) this.#account = latest;
+  }
+}

@@ -1,0 +1,84 @@
+import { whyOutOfReach } from '../../api/install.ts';
+import { identitySecretName } from '../../api/issuance.ts';
+import type { RegistryIdentity } from '../../api/registry-identity.ts';
+import { ALL } from '../../api/targets.ts';
+import { keyOf } from '../../base/resource.ts';
+import type { Mirror } from '../../kube/mirror.ts';
+import { SECRETS, SERVICES, type Secret, type Service } from '../../kube/resources.ts';
+import type { Session } from '../../runtime/controller.ts';
+import { type Problem, requestProblem } from '../../runtime/problem.ts';
+import type { Runtime } from '../../runtime/runtime.ts';
+import { sourcesDigest } from '../../runtime/source.ts';
+import type { Field, Spread } from '../../runtime/spread/spread.ts';
+import { Survey } from '../../runtime/spread/survey.ts';
+import { type Template, templateFor } from './credential.ts';
+import { serviceHosts } from './hosts.ts';
+
+export interface Observed extends Field {
+  template: Template;
+  /** The Secrets of accounts that are listed by name. */
+  secrets: Survey<Secret>;
+  /** Whether an account in this namespace may be served under unnamed, write-only access. */
+  writeOnly(namespace: string): boolean;
+  hostProblem?: Problem;
+  observedSources?: string;
+  /** Whether every watch has answered. */
+  complete: boolean;
+}
+
+export async function observe(
+  object: RegistryIdentity,
+  runtime: Runtime,
+  session: Session<RegistryIdentity>,
+  spread: Spread<RegistryIdentity>,
+  clusterDomain: string,
+): Promise<Observed> {
+  const field = await spread.open(object, object.metadata.name);
+  const secrets = new Survey(session.watches, field.client, { resource: SECRETS });
+  const unnamed = new Set<string>();
+  for (const { placement, mirrors } of spread.reachable(field)) {
+    const { namespace, accounts, name } = placement;
+    if (accounts.includes(ALL)) unnamed.add(namespace);
+    else mirrors.push(...accounts.map((account) => secrets.include(namespace, identitySecretName(account, name))));
+  }
+
+  const ref = object.metadata.deletionTimestamp ? undefined : object.spec.registryService;
+  const barred = ref && whyOutOfReach(runtime.install, object, ref.namespace);
+  const service = ref && !barred ? session.watches.use(field.client, { resource: SERVICES, ...ref }) : undefined;
+  const complete = await spread.prepare(field, service ? [service] : []);
+
+  const { hosts, problem } = findHosts(object, service, barred, clusterDomain);
+  return {
+    ...field,
+    template: templateFor(object, [...new Set(hosts)].toSorted()),
+    secrets,
+    writeOnly: (namespace) => unnamed.has(ALL) || unnamed.has(namespace),
+    hostProblem: problem,
+    observedSources: ref && sourcesDigest([{ ref, version: service?.get(ref)?.metadata.resourceVersion }]),
+    complete,
+  };
+}
+
+function findHosts(
+  { spec, status }: RegistryIdentity,
+  service: Mirror<Service> | undefined,
+  barred: string | undefined,
+  clusterDomain: string,
+) {
+  const { registries = [], registryService: ref } = spec;
+  const found = (hosts: string[], problem?: Problem) => ({ hosts: [...registries, ...hosts], problem });
+  if (!ref) return found([]);
+  const subject = `service/${keyOf(ref)}`;
+  if (barred) return found([], { subject, reason: 'NotAllowed', message: barred });
+  // Tokens must go on being renewed for the hosts last known, and no host may be dropped on an error.
+  if (service?.error || !service?.synced)
+    return found(status?.hosts ?? [], service?.error && requestProblem(subject, 'read it', service.error));
+  const object = service.get(ref);
+  const hosts = object ? serviceHosts(object, clusterDomain) : [];
+  return found(
+    hosts,
+    hosts.length > 0
+      ? undefined
+      : { subject, reason: 'Progressing', message: object ? 'it has no TCP port' : 'it does not exist yet' },
+  );
+}

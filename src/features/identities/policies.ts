@@ -1,0 +1,63 @@
+import { type Install, policyFor, type Tenant } from '../../api/install.ts';
+import { ACCOUNT_NAME, ACCOUNT_UID } from '../../api/issuance.ts';
+import { ANNOTATIONS, GROUP, LABELS } from '../../api/names.ts';
+import type { Manifest } from '../../base/resource.ts';
+import { literal, validatingPolicy } from '../../install/policy.ts';
+import { labelOf } from '../../install/secret-policy.ts';
+import { SECRETS, SERVICE_ACCOUNTS } from '../../kube/resources.ts';
+import { PULL_SECRET_TYPES } from '../../registry/auth-file.ts';
+import { AUDIENCES, POLICIES, REFUSALS } from './contract.ts';
+
+export function identityPolicies(install: Install, object?: Tenant): Manifest[] {
+  return [...writeOnlyPolicy(install, object), ...audiencePolicy(install, object)];
+}
+
+/** Confines the unnamed `create`, `update` and `delete` to identities' own Secrets. */
+function writeOnlyPolicy(install: Install, object: Tenant | undefined): Manifest[] {
+  const note = (target: string, key: string) => `${target}.metadata.?annotations[?${literal(key)}].orValue('')`;
+  const isIdentity = (target: string) =>
+    `${target} == null || (${labelOf(target, LABELS.role)} == 'identity' && ${target}.?type.orValue('') in ${literal(Object.values(PULL_SECRET_TYPES))})`;
+  const keeps = (...keys: string[]) =>
+    `!variables.identity || object == null || oldObject == null || (${keys.map((key) => `${note('object', key)} == ${note('oldObject', key)}`).join(' && ')})`;
+  const name = '(object == null ? oldObject : object).metadata.name';
+  return validatingPolicy({
+    ...policyFor(install, POLICIES.secrets, object),
+    resource: SECRETS,
+    operations: ['CREATE', 'UPDATE', 'DELETE'],
+    variables: { identity: `(${isIdentity('object')}) && (${isIdentity('oldObject')})` },
+    validations: [
+      {
+        // Admission cannot see which grant let a request in. Only grants by name include `patch`, so it asks for that.
+        expression: `variables.identity || authorizer.group('').resource('secrets').namespace(request.namespace).name(${name}).check('patch').allowed()`,
+        message: REFUSALS.notAnIdentity,
+      },
+      { expression: keeps(ANNOTATIONS.owner, ACCOUNT_NAME), message: REFUSALS.otherPair },
+      { expression: keeps(ACCOUNT_UID), message: REFUSALS.earlierAccount },
+    ],
+  });
+}
+
+/**
+ * Policies must all agree, so one for each identity would let no audience through once there were two. This one asks
+ * RBAC, where the grants of separate objects add up.
+ */
+function audiencePolicy(install: Install, object: Tenant | undefined): Manifest[] {
+  const granted = `authorizer.group(${literal(GROUP)}).resource(${literal(AUDIENCES.plural)}).namespace(request.namespace).name(variables.audiences[0]).check('request').allowed()`;
+  return validatingPolicy({
+    ...policyFor(install, POLICIES.tokens, object),
+    resource: SERVICE_ACCOUNTS,
+    subresources: ['token'],
+    operations: ['CREATE'],
+    variables: { audiences: 'object.spec.?audiences.orValue([])' },
+    validations: [
+      {
+        expression: `size(variables.audiences) == 1 && variables.audiences[0] != '' && ${granted}`,
+        message: REFUSALS.audience,
+      },
+      {
+        expression: "object.spec.?boundObjectRef.?kind.orValue('') == 'Secret'",
+        message: 'Keyward may request only tokens that are bound to a Secret',
+      },
+    ],
+  });
+}

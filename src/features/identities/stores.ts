@@ -1,0 +1,119 @@
+import { ACCOUNT_NAME, ACCOUNT_UID } from '../../api/issuance.ts';
+import { Sensitive } from '../../base/sensitive.ts';
+import { encodeBase64 } from '../../base/text.ts';
+import type { Client } from '../../kube/client.ts';
+import { hasStatus, isNotFound } from '../../kube/errors.ts';
+import { SECRETS, type Secret } from '../../kube/resources.ts';
+import { PULL_SECRET_TYPES } from '../../registry/auth-file.ts';
+import { applySecret, ownerOf, secretFor, type WantedSecret } from '../../runtime/owned-secret.ts';
+import type { Survey } from '../../runtime/spread/survey.ts';
+import { REFUSALS } from './contract.ts';
+
+/** What stands at a Secret's name. One that is `spent` is ours but cannot be updated, and has to be replaced. */
+export type Standing =
+  { state: 'missing' } | { state: 'foreign'; why: string } | { state: 'ours' | 'spent'; uid: string | undefined };
+
+const FOREIGN = "it exists and is not Keyward's";
+const OTHER_PAIR = 'another account and identity give the same name';
+
+/** The Secrets of an identity, under one of the two kinds of access. */
+export interface Store {
+  /** `knownUid` is the Secret that the account's record names. */
+  inspect(wanted: WantedSecret, knownUid: string | undefined): Promise<Standing>;
+  /** Returns its UID. */
+  create(wanted: WantedSecret): Promise<string>;
+  fill(wanted: WantedSecret, uid: string): Promise<void>;
+  remove(wanted: WantedSecret, uid: string | undefined): Promise<void>;
+}
+
+export function standingOf(wanted: WantedSecret, existing: Secret | undefined): Standing {
+  if (!existing) return { state: 'missing' };
+  const { uid, annotations } = existing.metadata;
+  const owner = ownerOf(existing, 'identity');
+  if (!owner) return { state: 'foreign', why: FOREIGN };
+  if (owner !== wanted.owner.name || annotations?.[ACCOUNT_NAME] !== wanted.annotations?.[ACCOUNT_NAME])
+    return { state: 'foreign', why: OTHER_PAIR };
+  const spent =
+    existing.immutable ||
+    existing.type !== wanted.type ||
+    annotations?.[ACCOUNT_UID] !== wanted.annotations?.[ACCOUNT_UID];
+  return { state: spent ? 'spent' : 'ours', uid };
+}
+
+/** For accounts listed by name: their Secrets are granted by name, and watched. */
+export function namedStore(client: Client, secrets: Survey<Secret>): Store {
+  return {
+    inspect: (wanted) => Promise.resolve(standingOf(wanted, secrets.get(wanted.ref))),
+    async create(wanted) {
+      const created = await client.createByName(SECRETS, secretFor(wanted));
+      secrets.record(created);
+      return created.metadata.uid ?? '';
+    },
+    async fill(wanted, uid) {
+      const existing = secrets.get(wanted.ref);
+      if (existing?.metadata.uid !== uid) throw new Error('the Secret was deleted meanwhile');
+      const written = await applySecret(client, { action: 'update', wanted, existing });
+      if (written) secrets.record(written);
+    },
+    async remove({ ref }, uid) {
+      await client.delete(SECRETS, { ...ref, uid });
+      secrets.forget({ metadata: { ...ref, uid } });
+    },
+  };
+}
+
+/** For `*`: nothing can be read, so a dry-run update asks the admission policy whose the Secret is. */
+export function writeOnlyStore(client: Client): Store {
+  const tryUpdate = async (wanted: WantedSecret): Promise<Standing | 'invalid'> => {
+    try {
+      return {
+        state: 'ours',
+        uid: (await client.update(SECRETS, secretFor(wanted), { dryRun: true, metadataOnly: true })).metadata.uid,
+      };
+    } catch (error) {
+      if (isNotFound(error)) return { state: 'missing' };
+      if (hasStatus(error, 422) && error.message.includes('immutable')) return 'invalid';
+      if (!hasStatus(error, 403)) throw error;
+      if (error.message.includes(REFUSALS.earlierAccount)) return { state: 'spent', uid: undefined };
+      if (error.message.includes(REFUSALS.otherPair)) return { state: 'foreign', why: OTHER_PAIR };
+      if (error.message.includes('ValidatingAdmissionPolicy') && error.message.includes('Keyward may'))
+        return { state: 'foreign', why: FOREIGN };
+      throw error;
+    }
+  };
+  return {
+    async inspect(wanted, knownUid) {
+      const standing = await tryUpdate(wanted);
+      if (standing !== 'invalid') return standing;
+      // Validation runs before the policy, so this says nothing yet of whose it is. It may be ours in the other format.
+      const [format, type] = Object.entries(PULL_SECRET_TYPES).find(([, other]) => other !== wanted.type) ?? [];
+      const other = await tryUpdate({
+        ...wanted,
+        type: type ?? '',
+        data: new Sensitive({ [`.${format}`]: encodeBase64('{}') }),
+      });
+      if (other !== 'invalid') return other.state === 'ours' ? { ...other, state: 'spent' } : other;
+      return knownUid && (await isStill(client, wanted, knownUid))
+        ? { state: 'spent', uid: knownUid }
+        : { state: 'foreign', why: FOREIGN };
+    },
+    create: async (wanted) =>
+      (await client.create(SECRETS, secretFor(wanted), { metadataOnly: true })).metadata.uid ?? '',
+    async fill(wanted, uid) {
+      const secret = secretFor(wanted);
+      await client.update(SECRETS, { ...secret, metadata: { ...secret.metadata, uid } }, { metadataOnly: true });
+    },
+    remove: ({ ref }, uid) => client.delete(SECRETS, { ...ref, uid }),
+  };
+}
+
+/** Whether the Secret has this UID and the policy would let it be deleted. */
+async function isStill(client: Client, { ref }: WantedSecret, uid: string): Promise<boolean> {
+  try {
+    await client.delete(SECRETS, { ...ref, uid }, { dryRun: true });
+    return true;
+  } catch (error) {
+    if (hasStatus(error, 409) || (hasStatus(error, 403) && !error.deniedByRbac)) return false;
+    throw error;
+  }
+}
