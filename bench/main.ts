@@ -1,5 +1,6 @@
 import { cpus, totalmem } from 'node:os';
 import { cleanUpOnSignals } from '../sandbox/process.ts';
+import { bundlesBench } from './bundles.ts';
 import { identitiesBench } from './identities.ts';
 import { nodesBench } from './nodes.ts';
 import { workloadsBench } from './workloads.ts';
@@ -8,6 +9,7 @@ const BENCHMARKS = new Map([
   ['nodes', nodesBench],
   ['workloads', workloadsBench],
   ['identities', identitiesBench],
+  ['bundles', bundlesBench],
 ]);
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : [...BENCHMARKS.keys()];

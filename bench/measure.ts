@@ -52,11 +52,15 @@ export function figure(
 /** The writes so far to every kind that Keyward may write, by the API server's own count. */
 export async function serverWrites(client: Client): Promise<number> {
   const lines = (await client.requests.text({ path: '/metrics' })).split('\n');
-  return lines
-    .filter(
-      (line) =>
-        /^apiserver_request_total\{.*verb="(POST|PUT|PATCH|APPLY|DELETE)"/.test(line) &&
-        /resource="(secrets|serviceaccounts|events)"|group="keyward.dev"/.test(line),
-    )
-    .reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
+  return (
+    lines
+      .filter(
+        (line) =>
+          /^apiserver_request_total\{.*verb="(POST|PUT|PATCH|APPLY|DELETE)"/.test(line) &&
+          /resource="(secrets|serviceaccounts|events)"|group="keyward.dev"/.test(line),
+      )
+      // The benchmark itself asks for the controller's token.
+      .filter((line) => !line.includes('subresource="token"'))
+      .reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0)
+  );
 }

@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { Cluster, keyward as cli } from '../sandbox/cluster.ts';
 import { ISSUER } from '../sandbox/control-plane.ts';
 import { FaultProxy } from '../sandbox/fault-proxy.ts';
@@ -12,8 +12,7 @@ import { requestToken } from '../src/features/identities/issuer.ts';
 import { startIdentities } from '../src/features/identities/reconcile.ts';
 import { SECRETS, SERVICE_ACCOUNTS, SERVICES } from '../src/kube/resources.ts';
 import { reviewToken, whoAmI } from '../src/kube/reviews.ts';
-import { Manager } from '../src/runtime/manager.ts';
-import { Metrics } from '../src/runtime/metrics.ts';
+import { runOnClock } from './support/clock.ts';
 import { inspect } from './support/copies.ts';
 import { auth, REGISTRY } from './support/pools.ts';
 import { expectReadsByName } from './support/rules.ts';
@@ -347,29 +346,16 @@ test('renewal, on an injected clock and a server that grants less than was asked
   const { iat, exp } = unverifiedClaims(first);
   expect(exp - iat).toBe(3600);
 
-  let [offset, stop, running] = [0];
-  const ignore = () => undefined;
+  const clock = { offset: 0 };
+  let stop;
   /** Restarts the controllers, this many minutes after the first token, and lets them make a whole pass. */
   const at = async (minutes) => {
-    stop?.abort();
-    await running;
-    [offset, stop] = [minutes * MINUTE, new AbortController()];
-    const options = {
-      install: { namespace: 'keyward-system', features: ['identities'] },
-      log: { debug: ignore, info: ignore, warn: ignore },
-      now: () => Date.now() + offset,
-    };
-    const client = await cluster.clientFor({ token: await keyward.token() }, proxy.url);
-    running = new Manager({
-      ...options,
-      client,
-      metrics: new Metrics(),
-      features: [(runtime) => startIdentities(runtime, 'cluster.local')],
-    }).run(stop.signal);
+    await stop?.();
+    clock.offset = minutes * MINUTE;
+    stop = await runOnClock(keyward, (runtime) => startIdentities(runtime, 'cluster.local'), clock, proxy.url);
     await see.addAccount(`renew/at-${minutes}`);
     await expect.poll(() => see.references(`renew/at-${minutes}`)).toHaveLength(1);
   };
-  onTestFinished(() => stop.abort());
 
   await at(32);
   expect(await tokenIn(key)).toBe(first);
@@ -386,7 +372,7 @@ test('renewal, on an injected clock and a server that grants less than was asked
 
   await keyward.wait(RID, own('renew'));
   await cluster.admin.delete(SECRETS, refOf(key));
-  offset += 4 * MINUTE;
+  clock.offset += 4 * MINUTE;
   await see.addAccount('renew/nudge');
   await expect.poll(async () => reviewed(await tokenIn(key))).toBe('system:serviceaccount:renew:default');
 });

@@ -3,6 +3,7 @@ import { GROUP, VERSION } from './names.ts';
 import type { NodeDelivery } from './node-delivery.ts';
 import type { NodePullSecret } from './node-pull-secret.ts';
 import type { RegistryIdentity } from './registry-identity.ts';
+import type { SecretBundle } from './secret-bundle.ts';
 import type { WorkloadPullSecret } from './workload-pull-secret.ts';
 
 // These stand apart from the schemas so that a node agent does not load the schema library.
@@ -14,3 +15,4 @@ export const NODE_PULL_SECRETS = kind<NodePullSecret>('NodePullSecret', 'nodepul
 export const NODE_DELIVERIES = kind<NodeDelivery>('NodeDelivery', 'nodedeliveries', false);
 export const WORKLOAD_PULL_SECRETS = kind<WorkloadPullSecret>('WorkloadPullSecret', 'workloadpullsecrets', true);
 export const REGISTRY_IDENTITIES = kind<RegistryIdentity>('RegistryIdentity', 'registryidentities', true);
+export const SECRET_BUNDLES = kind<SecretBundle>('SecretBundle', 'secretbundles', true);

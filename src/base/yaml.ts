@@ -4,13 +4,24 @@ import { MAX_NESTING, nestsTooDeep, parseJson } from './json.ts';
 
 const MAX_ALIASES = 100;
 
+interface YamlOptions {
+  /** Read every scalar as text, even one that looks like a number. */
+  textOnly?: boolean;
+}
+
 const tooDeep = (origin: string) => new InputError(`${origin} nests deeper than the limit of ${MAX_NESTING} levels`);
 
 /** Parses YAML or JSON and keeps its comments. Errors give the place and never the text, which may be secret. */
-export function parseYamlDocuments(text: string, origin: string): Document.Parsed[] {
+export function parseYamlDocuments(text: string, origin: string, { textOnly }: YamlOptions = {}): Document.Parsed[] {
   if (opensTooManyBrackets(text)) throw tooDeep(origin);
   const lineCounter = new LineCounter();
-  const documents = parseAllDocuments(text, { lineCounter, prettyErrors: false, merge: true, logLevel: 'silent' });
+  const documents = parseAllDocuments(text.replace(/\r(?!\n)/g, '\n'), {
+    lineCounter,
+    prettyErrors: false,
+    merge: true,
+    schema: textOnly ? 'failsafe' : 'core',
+    logLevel: 'silent',
+  });
   const error = documents.flatMap((document) => document.errors)[0];
   if (error) {
     const { line, col } = lineCounter.linePos(error.pos[0]);
@@ -32,17 +43,18 @@ export function yamlValue(document: Document, origin: string): unknown {
 }
 
 /** The values of all documents that are not empty. */
-export function parseYaml(text: string, origin: string): unknown[] {
+export function parseYaml(text: string, origin: string, options?: YamlOptions): unknown[] {
   // The JSON parser is some fifty times faster, which matters for a `kubectl get -o json` of a whole cluster.
   const json = parseJson(text);
   if (nestsTooDeep(json)) throw tooDeep(origin);
-  const values = json === undefined ? parseYamlDocuments(text, origin).map((d) => yamlValue(d, origin)) : [json];
-  return values.filter((value) => value !== null && value !== undefined);
+  const values =
+    json === undefined ? parseYamlDocuments(text, origin, options).map((d) => yamlValue(d, origin)) : [json];
+  return values.filter((value) => value !== null && value !== undefined && value !== '');
 }
 
 /** Prints for Kubernetes, which reads YAML 1.1: there an unquoted `no` or `on` is a boolean. */
-export function printYaml(value: unknown): string {
-  return stringify(value, { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false });
+export function printYaml(value: unknown, indent = 2): string {
+  return stringify(value, { version: '1.1', indent, lineWidth: 0, aliasDuplicateObjects: false });
 }
 
 // The parser recurses on brackets, so their depth is checked on the flat stream of tokens first.

@@ -1,3 +1,4 @@
+import { bundlesDeclaration } from '../features/bundles/permissions.ts';
 import { identitiesDeclaration } from '../features/identities/permissions.ts';
 import { nodesDeclaration } from '../features/nodes/permissions.ts';
 import { registryAuthDeclaration } from '../features/registry-auth/permissions.ts';
@@ -8,5 +9,6 @@ export const DECLARATIONS: FeatureDeclaration[] = [
   nodesDeclaration,
   workloadsDeclaration,
   identitiesDeclaration,
+  bundlesDeclaration,
   registryAuthDeclaration,
 ];

@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import { addBundleCommands } from './commands/bundle.ts';
 import { addDaemonCommands } from './commands/daemons.ts';
 import { addInspectCommands } from './commands/inspect.ts';
 import { addInstallCommands } from './commands/install.ts';
@@ -19,5 +20,6 @@ export function buildProgram(): Command {
   addInstallCommands(program);
   addDaemonCommands(program);
   addInspectCommands(program);
+  addBundleCommands(program);
   return program;
 }

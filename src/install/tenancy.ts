@@ -63,7 +63,7 @@ export function sourceGrants(account: Grant['account'], sources: Required<Ref>[]
 /** What the controller needs for a namespaced kind: to see its objects, annotate them and report on them. */
 export function kindGrants(install: Install, resource: Resource, why: string): Grant[] {
   return [
-    { account: controller, resource, verbs: ['list', 'watch', 'patch'], why },
+    { account: controller, resource, verbs: [...READ, 'patch'], why },
     { account: controller, resource, subresource: 'status', verbs: ['patch'], why: 'Report on them' },
   ].flatMap((grant) => inServedNamespaces(install, grant));
 }

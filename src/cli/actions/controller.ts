@@ -1,6 +1,7 @@
 import type { FeatureName, Install } from '../../api/install.ts';
 import { CONTROLLER_LEASE } from '../../api/names.ts';
 import { SECOND } from '../../base/time.ts';
+import { startBundles } from '../../features/bundles/reconcile.ts';
 import { startIdentities } from '../../features/identities/reconcile.ts';
 import { startNodes } from '../../features/nodes/start.ts';
 import { startWorkloads } from '../../features/workloads/start.ts';
@@ -25,6 +26,7 @@ export function controller(flags: ControllerFlags): Promise<void> {
   const registries = { insecure: flags.insecureRegistry, proxies: proxySettings() };
   const starters: Partial<Record<FeatureName, (runtime: Runtime) => Running>> = {
     workloads: startWorkloads,
+    bundles: startBundles,
     identities: (runtime) => startIdentities(runtime, flags.clusterDomain),
     nodes: (runtime) =>
       startNodes(runtime, {

@@ -30,7 +30,7 @@ interface RbacFlags extends Install, ClusterFlags, RbacOptions {
 
 const isNamespaced = ({ metadata }: Manifest) => !!metadata.namespace;
 
-const documents = (objects: Manifest[]) => objects.map(printYaml).join('---\n');
+const documents = (objects: Manifest[]) => objects.map((object) => printYaml(object)).join('---\n');
 
 export async function manifests(flags: ManifestsFlags, stageCommand: string[]): Promise<void> {
   if (stageCommand.length > 0 && !process.argv.includes('--')) {

@@ -1,7 +1,9 @@
-import { NODE_PULL_SECRETS, REGISTRY_IDENTITIES, WORKLOAD_PULL_SECRETS } from '../../api/kinds.ts';
+import { bundleSecretNames, derivedSecretNames } from '../../api/bundle-names.ts';
+import { NODE_PULL_SECRETS, REGISTRY_IDENTITIES, SECRET_BUNDLES, WORKLOAD_PULL_SECRETS } from '../../api/kinds.ts';
 import type { NodePullSecret } from '../../api/node-pull-secret.ts';
 import type { RegistryIdentity } from '../../api/registry-identity.ts';
 import type { ReportedObject } from '../../api/schema.ts';
+import type { SecretBundle } from '../../api/secret-bundle.ts';
 import { selects } from '../../api/selector.ts';
 import { sourcesOf } from '../../api/targets.ts';
 import type { WorkloadPullSecret } from '../../api/workload-pull-secret.ts';
@@ -79,7 +81,21 @@ const identities: KindView<RegistryIdentity> = {
   targetsLag: identitiesLag,
 };
 
-export const VIEWS: KindView[] = [pools, workloads, identities];
+const bundles: KindView<SecretBundle> = {
+  resource: SECRET_BUNDLES,
+  shortName: 'sb',
+  sources: (object) => bundleSecretNames(object).map((name) => ({ namespace: object.metadata.namespace, name })),
+  progress(object) {
+    const matched = derivedSecretNames(object).length - (object.status?.collected?.length ?? 0);
+    return [{ noun: 'derived Secrets', matched, delivered: object.status?.derivedSecrets ?? 0 }];
+  },
+  details: ({ spec, status }) => [
+    `${spec.profile} bundle ${status?.fingerprint ?? 'not generated yet'}`,
+    ...(status?.keys ?? []).flatMap(({ name, expires }) => (expires ? `${name} expires ${expires}` : [])),
+  ],
+};
+
+export const VIEWS: KindView[] = [pools, workloads, identities, bundles];
 
 /** Takes a kind as kubectl does: singular, plural or short, in any case, with or without the group. */
 export function viewNamed(word: string): KindView {

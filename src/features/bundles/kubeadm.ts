@@ -1,0 +1,77 @@
+import { createPublicKey } from 'node:crypto';
+import { KUBEADM_PAIRS } from '../../api/bundle-names.ts';
+import { Sensitive } from '../../base/sensitive.ts';
+import { MINUTE } from '../../base/time.ts';
+import { type Bundle, Inspection, secretData } from './bundle.ts';
+import { generateKey, privateKeyPem, publicKeyDer, readPublicKeys } from './keys.ts';
+import { newPair } from './new-pair.ts';
+
+export const CLUSTER_API_TYPE = 'cluster.x-k8s.io/secret';
+
+export type Suffix = keyof typeof KUBEADM_PAIRS;
+export const SUFFIXES = Object.keys(KUBEADM_PAIRS) as Suffix[];
+
+/** The content of a pki folder, by path. */
+export type PkiFiles = Sensitive<Map<string, string>>;
+
+const COMMON_NAMES = { ca: 'kubernetes', etcd: 'etcd-ca', proxy: 'front-proxy-ca' };
+
+/** Pairs as kubeadm makes them. */
+export async function generateKubeadm(suffixes: Suffix[], now: number): Promise<PkiFiles> {
+  const pairs = suffixes.map(async (suffix): Promise<[string, string][]> => {
+    const [publicPath, keyPath] = KUBEADM_PAIRS[suffix];
+    const { crt, key } = suffix === 'sa' ? await accountPair() : await authority(COMMON_NAMES[suffix], now);
+    return [
+      [publicPath, crt],
+      [keyPath, key],
+    ];
+  });
+  return new Sensitive(new Map((await Promise.all(pairs)).flat()));
+}
+
+function authority(name: string, now: number) {
+  const request = { subject: { CN: name }, dnsName: name, notBefore: now - 5 * MINUTE, days: 3650, ca: true };
+  return newPair('rsa2048', { ...request, usages: ['digitalSignature', 'keyEncipherment', 'keyCertSign'] });
+}
+
+async function accountPair() {
+  const key = await generateKey('rsa2048');
+  return { crt: createPublicKey(key).export({ format: 'pem', type: 'spki' }).toString(), key: privateKeyPem(key) };
+}
+
+/** Checks these pairs of a pki folder. */
+export function readKubeadm(pki: PkiFiles, now: number, suffixes = SUFFIXES): Bundle {
+  const files = pki.reveal();
+  const inspection = new Inspection(now);
+  for (const suffix of suffixes) {
+    const [publicPath, keyPath] = KUBEADM_PAIRS[suffix];
+    const key =
+      suffix === 'sa'
+        ? inspection.signingKey(suffix, keyPath, files.get(keyPath))
+        : inspection.authority(suffix, [publicPath, keyPath], (path) => files.get(path))?.key;
+    if (key && key.asymmetricKeyType !== 'rsa' && key.asymmetricKeyType !== 'ec')
+      inspection.fault(keyPath, 'is neither RSA nor ECDSA, which kubeadm needs');
+    if (suffix !== 'sa') continue;
+    // kubeadm lets this pass, and the API server then rejects every token that it signs.
+    const published = files.get(publicPath);
+    if (!published) inspection.fault(publicPath, 'is missing');
+    else if (key && !readPublicKeys(published).some((one) => publicKeyDer(one).equals(publicKeyDer(key))))
+      inspection.fault(publicPath, `is not the public half of ${keyPath}`);
+  }
+  return inspection.bundle(files);
+}
+
+export function pairData(pki: PkiFiles, suffix: Suffix) {
+  const [crt = '', key = ''] = KUBEADM_PAIRS[suffix].map((path) => pki.reveal().get(path));
+  return secretData({ 'tls.crt': crt, 'tls.key': key });
+}
+
+export function pkiFrom(dataOf: (suffix: Suffix) => Record<string, string> | undefined): PkiFiles {
+  const files = SUFFIXES.flatMap((suffix) =>
+    KUBEADM_PAIRS[suffix].map(
+      (path, index) =>
+        [path, Buffer.from(dataOf(suffix)?.[index === 0 ? 'tls.crt' : 'tls.key'] ?? '', 'base64').toString()] as const,
+    ),
+  );
+  return new Sensitive(new Map(files));
+}

@@ -1,0 +1,25 @@
+import { bundleSecretNames, derivedSecretNames } from '../../api/bundle-names.ts';
+import { SECRET_BUNDLES } from '../../api/kinds.ts';
+import { type SecretBundle, secretBundleDefinition } from '../../api/secret-bundle.ts';
+import { type FeatureDeclaration, READ } from '../../install/declaration.ts';
+import { actingAccount, kindGrants, tenantNeeds } from '../../install/tenancy.ts';
+import { SECRETS } from '../../kube/resources.ts';
+
+export const bundlesDeclaration: FeatureDeclaration = {
+  name: 'bundles',
+  kinds: [secretBundleDefinition],
+  grants: (install) => kindGrants(install, SECRET_BUNDLES, "See the objects, and record each bundle's fingerprint"),
+  needs: (object: SecretBundle, install) =>
+    tenantNeeds(object, install, {
+      grants: [
+        {
+          account: actingAccount(object),
+          namespace: object.metadata.namespace,
+          resource: SECRETS,
+          names: [...bundleSecretNames(object), ...derivedSecretNames(object)],
+          verbs: [...READ, 'create', 'patch'],
+          why: 'Create the Secrets of the bundle; it may never delete one',
+        },
+      ],
+    }),
+};

@@ -1,0 +1,75 @@
+import { bootstrapSecretName, clusterNameOf } from '../../api/bundle-names.ts';
+import type { SecretBundle } from '../../api/secret-bundle.ts';
+import type { OwnerReference } from '../../base/resource.ts';
+import type { Sensitive } from '../../base/sensitive.ts';
+import { decodeBase64, encodeBase64 } from '../../base/text.ts';
+import type { Secret } from '../../kube/resources.ts';
+import { type Authority, type Bundle, secretData } from './bundle.ts';
+import { readCertificate, readPrivateKey } from './keys.ts';
+import { markOf } from './marks.ts';
+import { newTalosconfig, readTalosconfig, TALOSCONFIG_KEY } from './talosconfig.ts';
+import { render } from './template.ts';
+
+/** A Secret that is made from the bundle. */
+export interface Derivation {
+  name: string;
+  ownerRef?: OwnerReference;
+  make(now: number): Promise<Sensitive<Record<string, string>>>;
+  /** Whether one that exists, whoever wrote it, belongs to this bundle. */
+  agrees(secret: Secret): boolean;
+}
+
+export const textIn = (secret: Secret, key: string) => Buffer.from(secret.data?.[key] ?? '', 'base64').toString();
+
+export function derivations(object: SecretBundle, bundle: Bundle): Derivation[] {
+  const [k8s, os] = [bundle.authorities.get('k8s'), bundle.authorities.get('os')];
+  const talos = object.spec.profile === 'Talos' && k8s && os ? fromTalos(clusterNameOf(object), bundle, k8s, os) : [];
+  const bootstrap = (object.spec.bootstrapData ?? []).map(
+    ({ name, template, ownerRef }): Derivation => ({
+      name: bootstrapSecretName(name),
+      ownerRef,
+      make: async () => secretData({ value: render(template, bundle.fields).reveal() }),
+      agrees: (secret) => bootstrapAgrees(secret, bundle),
+    }),
+  );
+  return [...talos, ...bootstrap];
+}
+
+function fromTalos(cluster: string, bundle: Bundle, k8s: Authority, os: Authority): Derivation[] {
+  const pem = (field: string) => decodeBase64(bundle.fields.reveal().get(`certs.k8s.${field}`) ?? '') ?? '';
+  return [
+    {
+      name: `${cluster}-ca`,
+      make: async () => secretData({ 'tls.crt': pem('crt'), 'tls.key': pem('key') }),
+      agrees: (secret) =>
+        !!readCertificate(textIn(secret, 'tls.crt'))?.raw.equals(k8s.certificate.raw) &&
+        !!readPrivateKey(textIn(secret, 'tls.key'))?.equals(k8s.key),
+    },
+    {
+      name: `${cluster}-talosconfig`,
+      make: async (now) => secretData({ [TALOSCONFIG_KEY]: (await newTalosconfig(cluster, os, now)).reveal() }),
+      agrees: (secret) => !!readTalosconfig(textIn(secret, TALOSCONFIG_KEY), os),
+    },
+  ];
+}
+
+/**
+ * Bootstrap data is written once, and its template may have changed since, so it is not compared with the template.
+ * It disagrees if it is empty, is marked as another bundle's, or holds certificates of which none is this bundle's.
+ */
+function bootstrapAgrees(secret: Secret, bundle: Bundle): boolean {
+  const value = textIn(secret, 'value');
+  const mark = markOf(secret, 'fingerprint');
+  if (!value || (mark && mark !== bundle.fingerprint)) return false;
+  const header = '-----BEGIN CERTIFICATE-----';
+  const unwrapped = value.replace(new RegExp(`${encodeBase64(header)}[\\w+/=]*`, 'g'), (encoded) =>
+    Buffer.from(encoded, 'base64').toString(),
+  );
+  const holds = ({ certificate }: Authority) => unwrapped.replace(/\s/g, '').includes(encodeBase64(certificate.raw));
+  return (
+    mark !== undefined ||
+    !unwrapped.includes(header) ||
+    bundle.authorities.size === 0 ||
+    bundle.authorities.values().some(holds)
+  );
+}

@@ -1,0 +1,81 @@
+import { randomBytes } from 'node:crypto';
+import { clusterNameOf } from '../../api/bundle-names.ts';
+import type { SecretBundle } from '../../api/secret-bundle.ts';
+import { InputError } from '../../base/errors.ts';
+import { keyOf } from '../../base/resource.ts';
+import type { Secret } from '../../kube/resources.ts';
+import { type Bundle, Inspection, secretData } from './bundle.ts';
+import { generateItems, parseSizes, printSizes, readCustom, sizesOf } from './custom.ts';
+import { sha256 } from './keys.ts';
+import { CLUSTER_API_TYPE, generateKubeadm, pairData, pkiFrom, readKubeadm, SUFFIXES } from './kubeadm.ts';
+import { type Draft, MARKS, markOf } from './marks.ts';
+import { BUNDLE_KEY, generateTalos, readTalos, talosFileIn } from './talos.ts';
+
+/** By name. */
+export type Secrets = Map<string, Secret>;
+
+/** How a profile's bundle lies in Secrets. */
+export interface Profile {
+  /** Reads the Secrets of the bundle that are there, of which there is one at least. */
+  read(object: SecretBundle, secrets: Secrets, now: number): Bundle;
+  /** New content for those that are not. */
+  generate(object: SecretBundle, secrets: Secrets, now: number): Promise<Draft[]>;
+}
+
+const talos: Profile = {
+  read(object, secrets, now) {
+    try {
+      const { text, legacy } = talosFileIn(secrets.get(`${clusterNameOf(object)}-talos`)?.data);
+      return readTalos(text, `key ${BUNDLE_KEY}`, now, legacy);
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      const inspection = new Inspection(now);
+      inspection.fault('its', error.message);
+      return inspection.bundle(new Map());
+    }
+  },
+  generate: async (object, _secrets, now) => [
+    { name: `${clusterNameOf(object)}-talos`, data: secretData({ [BUNDLE_KEY]: (await generateTalos(now)).reveal() }) },
+  ],
+};
+
+const kubeadm: Profile = {
+  read(object, secrets, now) {
+    const secretOf = (suffix: string) => secrets.get(`${clusterNameOf(object)}-${suffix}`);
+    return readKubeadm(
+      pkiFrom((suffix) => secretOf(suffix)?.data),
+      now,
+      SUFFIXES.filter(secretOf),
+    );
+  },
+  async generate(object, secrets, now) {
+    const nameOf = (suffix: string) => `${clusterNameOf(object)}-${suffix}`;
+    const missing = SUFFIXES.filter((suffix) => !secrets.has(nameOf(suffix)));
+    const pki = await generateKubeadm(missing, now);
+    return missing.map((suffix) => ({ name: nameOf(suffix), type: CLUSTER_API_TYPE, data: pairData(pki, suffix) }));
+  },
+};
+
+/** A Custom bundle grows, and may have no public key at all, so its fingerprint is a random value fixed at its birth. */
+const custom: Profile = {
+  read(object, secrets, now) {
+    const secret = secrets.get(object.metadata.name);
+    const fingerprint = markOf(secret, 'fingerprint') ?? sha256(`adopted ${keyOf(object.metadata)}`);
+    const remembered =
+      markOf(object, 'fingerprint') === fingerprint && object.spec.regenerate !== fingerprint
+        ? parseSizes(markOf(object, 'generated'))
+        : [];
+    const generated = new Map([...remembered, ...parseSizes(markOf(secret, 'generated'))]);
+    return { ...readCustom(secret?.data ?? {}, object.spec.items ?? [], generated, now), fingerprint };
+  },
+  async generate(object, _secrets, now) {
+    const data = await generateItems(object.spec.items ?? [], now);
+    const annotations = {
+      [MARKS.fingerprint]: sha256(randomBytes(32)),
+      [MARKS.generated]: printSizes(sizesOf(data.reveal())),
+    };
+    return [{ name: object.metadata.name, data, annotations }];
+  },
+};
+
+export const PROFILES = { Talos: talos, Kubeadm: kubeadm, Custom: custom };

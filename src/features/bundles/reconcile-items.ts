@@ -1,0 +1,23 @@
+import type { SecretBundle } from '../../api/secret-bundle.ts';
+import { own } from '../../base/json.ts';
+import type { Client } from '../../kube/client.ts';
+import { SECRETS, type Secret } from '../../kube/resources.ts';
+import { ProblemError, secretSubject } from '../../runtime/problem.ts';
+import { generateItems, keysOf, parseSizes, printSizes, sizesOf } from './custom.ts';
+import { isOurs, MARKS, markOf } from './marks.ts';
+
+/** Adds the items that a Custom bundle lacks. The write is conditional, so of two controllers only one adds each. */
+export async function addItems(client: Client, object: SecretBundle, secret: Secret, now: number): Promise<Secret> {
+  const missing = (object.spec.items ?? []).filter((item) =>
+    keysOf(item).every((key) => own(secret.data, key) === undefined),
+  );
+  if (missing.length === 0) return secret;
+  if (!isOurs(secret, object)) {
+    const message = `it is not Keyward's to change, and lacks ${missing.flatMap(keysOf).join(', ')}`;
+    throw new ProblemError({ subject: secretSubject(secret.metadata), reason: 'Conflict', message });
+  }
+  const data = (await generateItems(missing, now)).reveal();
+  const generated = printSizes(new Map([...parseSizes(markOf(secret, 'generated')), ...sizesOf(data)]));
+  const metadata = { resourceVersion: secret.metadata.resourceVersion, annotations: { [MARKS.generated]: generated } };
+  return await client.patch(SECRETS, secret.metadata, { metadata, data });
+}

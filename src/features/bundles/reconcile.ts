@@ -1,0 +1,231 @@
+import { bootstrapSecretName, bundleSecretNames, clusterNameOf, derivedSecretNames } from '../../api/bundle-names.ts';
+import { SECRET_BUNDLES } from '../../api/kinds.ts';
+import type { SecretBundle } from '../../api/secret-bundle.ts';
+import { inParallel } from '../../base/async.ts';
+import { messageOf } from '../../base/errors.ts';
+import { count } from '../../base/text.ts';
+import { HOUR, SECOND } from '../../base/time.ts';
+import type { Client } from '../../kube/client.ts';
+import { hasStatus } from '../../kube/errors.ts';
+import { SECRETS } from '../../kube/resources.ts';
+import { Controller, type Reconcile, type Session } from '../../runtime/controller.ts';
+import { ownerOf } from '../../runtime/owned-secret.ts';
+import { type Problem, requestProblem, secretSubject } from '../../runtime/problem.ts';
+import type { Running, Runtime } from '../../runtime/runtime.ts';
+import { sourcesDigest } from '../../runtime/source.ts';
+import type { Outcome } from '../../runtime/status.ts';
+import { clientFor } from '../../runtime/tenant.ts';
+import { type Bundle, damageIn, describeFindings } from './bundle.ts';
+import { whyInvalid } from './custom.ts';
+import { createOnce, isOurs, MARKS, markOf } from './marks.ts';
+import { type BundleFacts, planBundle } from './plan-bundle.ts';
+import { PROFILES, type Secrets } from './profiles.ts';
+import { DerivedSecrets, renewTalosconfig, syncOwner } from './reconcile-derived.ts';
+import { addItems } from './reconcile-items.ts';
+
+const RETRY = 5 * SECOND;
+
+type BundleOutcome = Outcome<SecretBundle['status']>;
+
+interface Observed {
+  client: Client;
+  secrets: Secrets;
+  /** By name, the Secrets that could not be read. */
+  failures: Map<string, Problem>;
+}
+
+export function startBundles(runtime: Runtime): Running {
+  return new Controller(runtime, { resource: SECRET_BUNDLES, reconciler: (session) => reconciler(runtime, session) });
+}
+
+function reconciler(runtime: Runtime, session: Session<SecretBundle>): Reconcile<SecretBundle> {
+  const derived = new DerivedSecrets();
+  const { now } = runtime;
+
+  /** Watches only wake the pass. What it decides on is read afresh, since a stale "not there" could cost a cluster. */
+  async function observe(object: SecretBundle): Promise<Observed> {
+    const observed: Observed = { client: clientFor(runtime.client, object), secrets: new Map(), failures: new Map() };
+    await inParallel([...bundleSecretNames(object), ...derivedSecretNames(object)], 8, async (name) => {
+      const ref = { namespace: object.metadata.namespace, name };
+      session.watches.use(observed.client, { resource: SECRETS, ...ref, metadataOnly: true });
+      try {
+        const secret = await observed.client.get(SECRETS, ref);
+        if (secret) observed.secrets.set(name, secret);
+      } catch (error) {
+        observed.failures.set(name, requestProblem(secretSubject(ref), 'read it', error));
+      }
+    });
+    return observed;
+  }
+
+  /** The object, if nobody has changed its spec or its marks since this pass read it. Otherwise another pass is due. */
+  async function unchanged(object: SecretBundle): Promise<SecretBundle | undefined> {
+    const live = await runtime.client.get(SECRET_BUNDLES, object.metadata);
+    const state = (one: SecretBundle) =>
+      [
+        one.metadata.uid,
+        one.metadata.generation,
+        one.metadata.deletionTimestamp,
+        markOf(one, 'fingerprint'),
+        markOf(one, 'generating'),
+      ].join();
+    return live && state(live) === state(object) ? live : undefined;
+  }
+
+  async function mark(
+    object: SecretBundle,
+    marks: Partial<Record<keyof typeof MARKS, string | undefined>>,
+  ): Promise<SecretBundle> {
+    const changes = (Object.entries(marks) as [keyof typeof MARKS, string | undefined][]).filter(
+      ([name, value]) => markOf(object, name) !== value,
+    );
+    if (changes.length === 0) return object;
+    const annotations = Object.fromEntries(changes.map(([name, value]) => [MARKS[name], value ?? null]));
+    return await session.patch({ metadata: { resourceVersion: object.metadata.resourceVersion, annotations } });
+  }
+
+  /** Returns the object as it is once the Secrets exist, whoever created them. */
+  async function generate(seen: SecretBundle, { client, secrets }: Observed): Promise<SecretBundle | undefined> {
+    const drafts = await PROFILES[seen.spec.profile].generate(seen, secrets, now());
+    // Making keys takes a while, in which another controller may have finished and the bundle even been lost.
+    const live = await unchanged(seen);
+    if (!live) return undefined;
+    const object = await mark(live, { generating: 'true', fingerprint: undefined, generated: undefined });
+    for (const draft of drafts) secrets.set(draft.name, await createOnce(client, object, draft));
+    void runtime.events.emit(SECRET_BUNDLES, object, {
+      type: 'Normal',
+      reason: 'Generated',
+      message: `created ${drafts.map(({ name }) => name).join(', ')}`,
+    });
+    return object;
+  }
+
+  async function use(seen: SecretBundle, observed: Observed, first: Bundle): Promise<BundleOutcome> {
+    const { client, secrets, failures } = observed;
+    const custom = seen.spec.profile === 'Custom' ? secrets.get(seen.metadata.name) : undefined;
+    const grown = custom && (await addItems(client, seen, custom, now()));
+    if (grown) secrets.set(seen.metadata.name, grown);
+    const bundle = grown === custom ? first : PROFILES.Custom.read(seen, secrets, now());
+    // Before anything is derived, and so before Ready: from here on a missing bundle is a lost one.
+    const object = await mark(seen, {
+      fingerprint: bundle.fingerprint,
+      generating: undefined,
+      generated: markOf(grown, 'generated'),
+    });
+
+    const pass = { client, object, bundle, secrets, unknown: new Set(failures.keys()), now: now() };
+    const { problems, collected } = await derived.reconcile(pass);
+    const keys = [...bundle.keys, (await renewTalosconfig(pass)) ?? []].flat();
+    const ownerFailure = await syncOwners(object, observed);
+    const expired =
+      bundle.findings.length > 0 ? { reason: 'Expired', message: describeFindings(bundle.findings) } : undefined;
+    const failed = [...failures.values(), ...problems];
+    const versions = bundleSecretNames(object).map((name) => ({
+      ref: { namespace: object.metadata.namespace, name },
+      version: secrets.get(name)?.metadata.resourceVersion,
+    }));
+    return {
+      problems: failed,
+      summary: `${count(secrets.size, 'Secret')} in place`,
+      warning: expired ?? ownerFailure,
+      lagging: failed.length,
+      expiries: keys.flatMap(({ name, fingerprint, expires }) =>
+        expires ? { what: 'certificate' as const, item: name, fingerprint, at: Date.parse(expires) } : [],
+      ),
+      requeueAfter: failed.some(({ reason }) => reason === 'AccessDenied' || reason === 'RequestFailed') ? RETRY : HOUR,
+      status: {
+        fingerprint: bundle.fingerprint,
+        derivedSecrets: derivedSecretNames(object).length - failed.length - collected.length,
+        keys,
+        collected: collected.length > 0 ? collected : undefined,
+        observedSources: sourcesDigest(versions),
+      },
+    };
+  }
+
+  return async (seen) => {
+    if (seen.metadata.deletionTimestamp) return undefined;
+    const stopped = (problems: Problem[], fingerprint = markOf(seen, 'fingerprint')): BundleOutcome => ({
+      problems,
+      summary: '',
+      lagging: problems.length,
+      status: { fingerprint, collected: seen.status?.collected },
+    });
+    const invalid =
+      clusterNameOf(seen).length > 63
+        ? 'the name is too long for a label; set spec.clusterName'
+        : whyInvalid(seen.spec.items ?? []);
+    if (invalid) return stopped([{ subject: 'spec', reason: 'InvalidSpec', message: invalid }]);
+
+    const observed = await observe(seen);
+    const names = bundleSecretNames(seen);
+    // With any Secret unknown, a bundle that is whole may be used, but none may be judged lost or be generated.
+    if (observed.failures.size > 0 && !names.every((name) => observed.secrets.has(name)))
+      return { ...stopped([...observed.failures.values()]), requeueAfter: RETRY };
+
+    let object: SecretBundle | undefined = seen;
+    let { facts, bundle } = gather(seen, observed.secrets, now());
+    if (planBundle(facts).action === 'generate') {
+      object = await generate(seen, observed);
+      if (!object) return undefined;
+      ({ facts, bundle } = gather(object, observed.secrets, now()));
+    }
+    const verdict = planBundle(facts);
+    if (verdict.action !== 'lost') return bundle && (await use(object, observed, bundle));
+
+    const live = await unchanged(object);
+    if (!live) return undefined;
+    // A SecretBundle that was made again learns the fingerprint from what is left, and keeps it when that is cleared.
+    if (facts.recorded) await mark(live, { fingerprint: facts.recorded });
+    return stopped(
+      [
+        {
+          subject: secretSubject({ ...seen.metadata, name: facts.missing[0] ?? names[0] ?? '' }),
+          reason: 'BundleLost',
+          message: verdict.message,
+        },
+      ],
+      facts.recorded,
+    );
+  };
+}
+
+function gather(object: SecretBundle, secrets: Secrets, now: number): { facts: BundleFacts; bundle?: Bundle } {
+  const names = bundleSecretNames(object);
+  const own = names.flatMap((name) => secrets.get(name) ?? []);
+  const derived = derivedSecretNames(object).flatMap((name) => secrets.get(name) ?? []);
+  const bundle = own.length > 0 ? PROFILES[object.spec.profile].read(object, secrets, now) : undefined;
+  const damage = bundle && describeFindings(damageIn(bundle).slice(0, 3));
+  const whole = own.length === names.length && !damage;
+  const facts = {
+    present: own.map(({ metadata }) => metadata.name),
+    missing: names.filter((name) => !secrets.has(name)),
+    marked: own.some((secret) => ownerOf(secret, 'bundle')),
+    damage,
+    fingerprint: bundle?.fingerprint,
+    derived: derived.map(({ metadata }) => metadata.name),
+    recorded:
+      markOf(object, 'fingerprint') ??
+      (whole ? undefined : [...derived, ...own].map((secret) => markOf(secret, 'fingerprint')).find(Boolean)),
+    generating: markOf(object, 'generating') !== undefined,
+    regenerate: object.spec.regenerate,
+  };
+  return { facts, bundle };
+}
+
+/** Where OwnerReferencesPermissionEnforcement is on, changing an owner takes the right to delete, which is never granted. */
+async function syncOwners(object: SecretBundle, { client, secrets }: Observed): Promise<BundleOutcome['warning']> {
+  for (const [name, secret] of secrets) {
+    const entry = object.spec.bootstrapData?.find((one) => bootstrapSecretName(one.name) === name);
+    try {
+      if (isOurs(secret, object)) await syncOwner(client, secret, entry?.ownerRef ?? object.spec.ownerRef);
+    } catch (error) {
+      if (!hasStatus(error, 403)) throw error;
+      return {
+        reason: 'OwnerUnchanged',
+        message: `the owner of ${name} could not be changed to follow the spec: ${messageOf(error)}`,
+      };
+    }
+  }
+  return undefined;
+}
