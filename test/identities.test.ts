@@ -96,8 +96,13 @@ describe.each([
 
   test('an account that is deleted and made again gets a new credential', async () => {
     for (const _round of [1, 2]) {
+      // The second time with all that the first one had, as after a restore.
+      const { metadata: { annotations } = {}, ...lists } = (await see.account(`${mode}/later`)) ?? {};
       await cluster.admin.delete(SERVICE_ACCOUNTS, refOf(`${mode}/later`));
-      const { metadata } = await see.addAccount(`${mode}/later`);
+      const { metadata } = await see.addAccount(`${mode}/later`, {
+        ...lists,
+        metadata: { ...refOf(`${mode}/later`), annotations },
+      });
       await keyward.wait(RID, own(mode));
       expect(unverifiedClaims(await tokenIn(`${mode}/later-${mode}`))['kubernetes.io'].serviceaccount.uid).toBe(
         metadata.uid,
@@ -149,7 +154,12 @@ describe.each([
   });
 
   test('deleting the identity removes its Secrets, references and records', async () => {
-    await restart(() => cluster.admin.delete(RID, refOf(own(mode))));
+    await restart(() =>
+      Promise.all([
+        cluster.admin.delete(RID, refOf(own(mode))),
+        cluster.admin.update(SERVICE_ACCOUNTS, { metadata: refOf(`${mode}/later`) }),
+      ]),
+    );
     await expect.poll(() => cluster.admin.get(RID, refOf(own(mode)))).toBeUndefined();
     expect(await secretsIn(mode)).toEqual([]);
     expect(
@@ -323,6 +333,13 @@ test.each(['identities', 'tokens'])('without the %s policy, unnamed access issue
   expect(await secretsIn('svc')).not.toContain(`no-${policy}-svc`);
   await keyward.apply();
   await keyward.wait(RID, own('svc'));
+});
+
+test('an identity that never had its grants can be deleted, though others may watch its accounts', async () => {
+  await keyward.declare(RID, own('never'), specFor('back', ['default']));
+  await expect.poll(() => keyward.ready(RID, own('never'))).toMatchObject({ reason: 'AccessDenied' });
+  await cluster.admin.delete(RID, refOf(own('never')));
+  await expect.poll(() => cluster.admin.get(RID, refOf(own('never')))).toBeUndefined();
 });
 
 test('a tenant issues as its own account, under the same policies', async () => {

@@ -114,6 +114,20 @@ describe('a cluster-wide install', () => {
     expect(objects[0].spec.matchConstraints.namespaceSelector.matchExpressions).toMatchObject([{ values: ['tenant'] }]);
   });
 
+  test('a placements annotation earns no grant, and one from elsewhere does not wedge the object', async () => {
+    const annotations = {
+      'keyward.dev/placements': JSON.stringify([{ name: 'db-password', accounts: [], namespaces: ['*', 'vault'] }]),
+    };
+    const object = {
+      ...objectOf('tenant/moved', { sources: [{ name: 'local' }] }),
+      metadata: { ...refOf('tenant/moved'), annotations },
+    };
+    expect(JSON.stringify(await keyward.grant(object, ['--cross-namespace']))).not.toContain('db-password');
+    await cluster.admin.create(WPS, object);
+    await keyward.wait(WPS, 'tenant/moved');
+    expect(await eventsOf(cluster, 'moved')).toContainEqual(expect.objectContaining({ reason: 'LeftBehind' }));
+  });
+
   test.each([
     ['the controller', undefined, 'regcred'],
     ['an impersonated account', { user: 'system:serviceaccount:tenant:copier' }, 'acting'],

@@ -9,6 +9,8 @@ export const ACCOUNT_UID = 'kubernetes.io/service-account.uid';
 
 /** What the controller knows of a Secret that it may be unable to read. It is kept on the account and holds no secret. */
 export interface Issuance {
+  /** A restore, or `kubectl replace --force`, carries the annotation to a new account, for which it does not hold. */
+  accountUid: string;
   secretUid: string;
   expires: string;
   renewAt: string;
@@ -25,9 +27,10 @@ export function printIssuance(identity: KubeObject, issuance?: Issuance): string
   return JSON.stringify({ identity: keyOf(identity.metadata), ...issuance });
 }
 
-export function parseIssuance(text: string | undefined): Issuance | undefined {
-  const value = parseJson(text ?? '');
-  if (!isObject(value)) return undefined;
+export function issuanceOn({ metadata }: KubeObject, annotation: string): Issuance | undefined {
+  const value = parseJson(metadata.annotations?.[annotation] ?? '');
+  const accountUid = metadata.uid ?? '';
+  if (!isObject(value) || value.accountUid !== accountUid) return undefined;
   const { secretUid, expires, renewAt, digest } = value;
   if (
     typeof secretUid !== 'string' ||
@@ -36,5 +39,5 @@ export function parseIssuance(text: string | undefined): Issuance | undefined {
     typeof renewAt !== 'string'
   )
     return undefined;
-  return Date.parse(renewAt) <= Date.parse(expires) ? { secretUid, expires, renewAt, digest } : undefined;
+  return Date.parse(renewAt) <= Date.parse(expires) ? { accountUid, secretUid, expires, renewAt, digest } : undefined;
 }

@@ -56,7 +56,6 @@ function grantsFor(
     metadata: z.object({
       name: objectName,
       namespace: namespaceName.optional(),
-      annotations: z.record(z.string(), z.coerce.string()).optional(),
     }),
     spec: definition.spec,
   });

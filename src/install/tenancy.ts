@@ -1,12 +1,6 @@
 import { type Install, policyFor, type Tenant, whyOutOfReach } from '../api/install.ts';
 import { ACCOUNTS, GROUP } from '../api/names.ts';
-import {
-  distinctPlacements,
-  type Placement,
-  placementKey,
-  recordedPlacements,
-  specPlacements,
-} from '../api/placements.ts';
+import { type Placement, placementKey, specPlacements } from '../api/placements.ts';
 import type { TargetingObject } from '../api/schema.ts';
 import { ALL, homeOf } from '../api/targets.ts';
 import { shortDigest } from '../base/digest.ts';
@@ -84,7 +78,7 @@ export function spreadInstallGrants(install: Install, resource: Resource): Grant
 type LocalGrant = Omit<Grant, 'account' | 'namespace' | 'part'>;
 
 /**
- * The grants at each placement: those of the spec, and those that a live object has yet to clear. Each combination of
+ * The grants at each placement of the spec. Each combination of
  * Secret name and accounts gets roles of its own, so that applying the grants for a changed spec does not take away
  * the ones needed to remove what the old spec left.
  */
@@ -96,24 +90,22 @@ export function spreadGrants(
 ): Grant[] {
   const account = actingAccount(object);
   const labels = (object.spec.namespaces?.selector && install.namespaces) || [];
-  const placed = distinctPlacements([...specPlacements(object, name, install), ...recordedPlacements(object)]).flatMap(
-    (placement) => {
-      const { namespace, accounts } = placement;
-      const names = accounts.includes(ALL) ? undefined : accounts;
-      const attach = {
-        resource: SERVICE_ACCOUNTS,
-        names,
-        verbs: [...READ, 'patch'],
-        why: 'Add the reference to the accounts',
-      };
-      const where = {
-        account,
-        namespace: namespace === ALL ? undefined : namespace,
-        part: shortDigest(placementKey({ ...placement, namespace: '' }), 6),
-      };
-      return [...secrets(placement), attach].map((grant) => ({ ...grant, ...where }));
-    },
-  );
+  const placed = specPlacements(object, name, install).flatMap((placement) => {
+    const { namespace, accounts } = placement;
+    const names = accounts.includes(ALL) ? undefined : accounts;
+    const attach = {
+      resource: SERVICE_ACCOUNTS,
+      names,
+      verbs: [...READ, 'patch'],
+      why: 'Add the reference to the accounts',
+    };
+    const where = {
+      account,
+      namespace: namespace === ALL ? undefined : namespace,
+      part: shortDigest(placementKey({ ...placement, namespace: '' }), 6),
+    };
+    return [...secrets(placement), attach].map((grant) => ({ ...grant, ...where }));
+  });
   const reads = labels.map((namespace) => ({
     account,
     namespace,

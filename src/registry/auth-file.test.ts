@@ -60,7 +60,11 @@ test.each([
     { identitytoken: 't', extra: 1 },
     { identitytoken: 't', extra: 1 },
   ],
-  [{ auth: '!!!' }, undefined],
+  [{ Auth: '!!!' }, undefined],
+  [
+    { Username: 'a', PASSWORD: 'b' },
+    { username: 'a', password: 'b', auth: 'YTpi' },
+  ],
   [{ auth: btoa('nocolon') }, undefined],
   [{ username: 7 }, undefined],
   ['text', undefined],

@@ -51,8 +51,15 @@ export function mergeSources(inputs: MergeInput[], registryOf: (key: string) => 
 }
 
 /** The entry with a padded `auth`, which is all that skopeo and bootc read; or why it cannot be used. */
-function repair(entry: unknown): JsonObject | string {
-  if (!isObject(entry)) return 'it is not a JSON object';
+function repair(raw: unknown): JsonObject | string {
+  if (!isObject(raw)) return 'it is not a JSON object';
+  // Go, and so every runtime, reads these names in any case.
+  const entry = Object.fromEntries(
+    Object.entries(raw).map(([name, value]) => [
+      TEXT_FIELDS.includes(name.toLowerCase()) ? name.toLowerCase() : name,
+      value,
+    ]),
+  );
   const mistyped = TEXT_FIELDS.find((field) => typeof (entry[field] ?? '') !== 'string');
   if (mistyped) return `its "${mistyped}" is not text`;
 

@@ -65,7 +65,7 @@ export function isIntact(template: Template, account: KubeObject, secret: Secret
  */
 export function issuanceFor(
   template: Template,
-  secretUid: string,
+  uids: Pick<Issuance, 'accountUid' | 'secretUid'>,
   token: Sensitive<string>,
   now: number,
   jitter: number,
@@ -75,7 +75,7 @@ export function issuanceFor(
     throw new Error('the API server issued a token with no lifetime');
   const lifetime = (exp - iat) * SECOND;
   return {
-    secretUid,
+    ...uids,
     expires: timestamp(now + lifetime),
     renewAt: timestamp(now + lifetime * (0.55 + jitter / 10)),
     digest: template.digest,

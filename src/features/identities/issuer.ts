@@ -1,4 +1,4 @@
-import { issuanceKey, parseIssuance, printIssuance } from '../../api/issuance.ts';
+import { issuanceKey, issuanceOn, printIssuance } from '../../api/issuance.ts';
 import { Sensitive } from '../../base/sensitive.ts';
 import { type Client, pathOf } from '../../kube/client.ts';
 import { hasStatus } from '../../kube/errors.ts';
@@ -68,7 +68,16 @@ export class Issuer {
     await this.#store.fill(secretOf(template, this.#account, token), uid);
     await this.#edit(
       BOTH_LISTS,
-      printIssuance(template.identity, issuanceFor(template, uid, token, requestedAt, Math.random())),
+      printIssuance(
+        template.identity,
+        issuanceFor(
+          template,
+          { accountUid: this.#account.metadata.uid ?? '', secretUid: uid },
+          token,
+          requestedAt,
+          Math.random(),
+        ),
+      ),
     );
   }
 
@@ -78,15 +87,16 @@ export class Issuer {
 
   /** Whether the Secret that the record names is still there. */
   async check(): Promise<boolean> {
-    const known = parseIssuance(this.#mark)?.secretUid;
+    const known = issuanceOn(this.#account, this.#annotation)?.secretUid;
     const standing = await this.#store.inspect(this.#empty, known);
     return 'uid' in standing && standing.uid === known;
   }
 
   async remove(): Promise<void> {
-    const issued = parseIssuance(this.#mark);
+    const issued = issuanceOn(this.#account, this.#annotation);
     const standing = await this.#store.inspect(this.#empty, issued?.secretUid);
     if ('uid' in standing) await this.#store.remove(this.#empty, standing.uid);
+    else if (this.#mark === undefined) return;
     // If the name is someone else's and we never issued under it, a reference to it is theirs too.
     await this.#edit(issued || 'uid' in standing ? BOTH_LISTS : [], undefined);
   }
@@ -99,7 +109,7 @@ export class Issuer {
         if (!hasStatus(error, 409)) throw error;
       }
     }
-    const standing = await this.#store.inspect(this.#empty, parseIssuance(this.#mark)?.secretUid);
+    const standing = await this.#store.inspect(this.#empty, issuanceOn(this.#account, this.#annotation)?.secretUid);
     if (standing.state === 'foreign')
       throw new ProblemError({ subject: secretSubject(this.#empty.ref), reason: 'Conflict', message: standing.why });
     if (standing.state === 'ours' && standing.uid) return standing.uid;

@@ -20,6 +20,10 @@ export interface Observed extends Field {
   secrets: Survey<Secret>;
   /** Whether an account in this namespace may be served under unnamed, write-only access. */
   writeOnly(namespace: string): boolean;
+  /** Whether such access is being given up there. */
+  clearing(namespace: string): boolean;
+  /** The sites that have it. */
+  unnamed: Field['sites'];
   hostProblem?: Problem;
   observedSources?: string;
   /** Whether every watch has answered. */
@@ -35,12 +39,19 @@ export async function observe(
 ): Promise<Observed> {
   const field = await spread.open(object, object.metadata.name);
   const secrets = new Survey(session.watches, field.client, { resource: SECRETS });
-  const unnamed = new Set<string>();
-  for (const { placement, mirrors } of spread.reachable(field)) {
-    const { namespace, accounts, name } = placement;
-    if (accounts.includes(ALL)) unnamed.add(namespace);
-    else mirrors.push(...accounts.map((account) => secrets.include(namespace, identitySecretName(account, name))));
+  const unnamed = spread.reachable(field).filter(({ placement }) => placement.accounts.includes(ALL));
+  for (const { placement, mirrors, gates } of spread.reachable(field).filter((site) => !unnamed.includes(site))) {
+    gates.push(
+      ...placement.accounts.map((account) =>
+        secrets.include(placement.namespace, identitySecretName(account, placement.name)),
+      ),
+    );
+    mirrors.push(...gates);
   }
+  const within = (sites: Field['sites']) => {
+    const namespaces = new Set(sites.map(({ placement }) => placement.namespace));
+    return (namespace: string) => namespaces.has(ALL) || namespaces.has(namespace);
+  };
 
   const ref = object.metadata.deletionTimestamp ? undefined : object.spec.registryService;
   const barred = ref && whyOutOfReach(runtime.install, object, ref.namespace);
@@ -52,7 +63,9 @@ export async function observe(
     ...field,
     template: templateFor(object, [...new Set(hosts)].toSorted()),
     secrets,
-    writeOnly: (namespace) => unnamed.has(ALL) || unnamed.has(namespace),
+    unnamed,
+    writeOnly: within(unnamed),
+    clearing: within(unnamed.filter(({ wanted }) => !wanted)),
     hostProblem: problem,
     observedSources: ref && sourcesDigest([{ ref, version: service?.get(ref)?.metadata.resourceVersion }]),
     complete,

@@ -14,7 +14,7 @@ const issuance = {
   renewAt: new Date(600).toISOString(),
   expires: new Date(1000).toISOString(),
 };
-const served = { chosen: true, marked: true, issuance, attached: true, secret: 'intact', seenOurs: true };
+const served = { chosen: true, marked: true, issuance, attached: true, secret: 'intact', mayHaveSecret: true };
 
 test.each([
   [{}, 599, undefined],
@@ -26,7 +26,7 @@ test.each([
   [{ secret: 'unchecked' }, 0, 'check'],
   [{ attached: false }, 0, 'attach'],
   [{ chosen: false, marked: false }, 0, 'remove'],
-  [{ chosen: false, marked: false, seenOurs: false }, 0, undefined],
+  [{ chosen: false, marked: false, mayHaveSecret: false }, 0, undefined],
 ])('%j at %i: %s', (change, now, task) => {
   expect(planAccount({ ...served, ...change }, 'd', now)).toBe(task);
 });
@@ -41,7 +41,7 @@ test("renewal falls at 55 to 65% of what was granted, whatever the server's cloc
         const token = new Sensitive(
           `h.${Buffer.from(JSON.stringify({ iat, exp: iat + lifetime })).toString('base64url')}.s`,
         );
-        const { renewAt, expires } = issuanceFor({ digest: 'd' }, 'u', token, 0, jitter);
+        const { renewAt, expires } = issuanceFor({ digest: 'd' }, {}, token, 0, jitter);
         expect(Date.parse(expires)).toBe(lifetime * 1000);
         expect(Math.abs(Date.parse(renewAt) / Date.parse(expires) - 0.6)).toBeLessThan(0.052);
       },

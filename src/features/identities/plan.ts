@@ -10,16 +10,16 @@ export interface AccountFacts {
   attached: boolean;
   /** What is known of the Secret: read, where it is granted by name, and otherwise from the last dry run. */
   secret: 'intact' | 'missing' | 'wrong' | 'unchecked';
-  /** Whether a Secret that is this identity's has been seen. */
-  seenOurs: boolean;
+  /** Whether it has, or for all that is known may have, a Secret of this identity's. */
+  mayHaveSecret: boolean;
 }
 
 export type Task = 'issue' | 'renew' | 'attach' | 'check' | 'remove';
 
 /** What one account needs next. `digest` is that of the present template. */
 export function planAccount(facts: AccountFacts, digest: string, now: number): Task | undefined {
-  const { chosen, marked, issuance, attached, secret, seenOurs } = facts;
-  if (!chosen) return marked || seenOurs ? 'remove' : undefined;
+  const { chosen, marked, issuance, attached, secret, mayHaveSecret } = facts;
+  if (!chosen) return marked || mayHaveSecret ? 'remove' : undefined;
   if (!issuance || issuance.digest !== digest || secret === 'missing' || secret === 'wrong') return 'issue';
   if (now >= Date.parse(issuance.expires)) return 'issue';
   if (now >= Date.parse(issuance.renewAt)) return 'renew';

@@ -1,4 +1,4 @@
-import { issuanceKey, parseIssuance } from '../../api/issuance.ts';
+import { issuanceKey, issuanceOn } from '../../api/issuance.ts';
 import { REGISTRY_IDENTITIES } from '../../api/kinds.ts';
 import type { RegistryIdentity } from '../../api/registry-identity.ts';
 import { count } from '../../base/text.ts';
@@ -9,6 +9,7 @@ import type { Running, Runtime } from '../../runtime/runtime.ts';
 import { accountSubject } from '../../runtime/spread/accounts.ts';
 import type { Step } from '../../runtime/spread/pacer.ts';
 import { earliest, Spread } from '../../runtime/spread/spread.ts';
+import { isCurrent } from '../../runtime/spread/survey.ts';
 import { AudienceGuard, apiAudienceProblem } from './audience.ts';
 import { PROBE_INTERVAL, policyProblem } from './gates.ts';
 import { Issuer } from './issuer.ts';
@@ -73,14 +74,13 @@ function reconciler(
       account,
     );
     const run = async () => {
-      if (task === 'remove' || task === 'attach') return await issuer[task]();
+      if (task === 'remove') return await issuer.remove().then(() => roster.cleared(account));
+      if (task === 'attach') return await issuer.attach();
       if (task === 'check' && (await issuer.check()))
         return roster.checked(facts.issuance?.secretUid ?? '', true, now());
       if (task === 'check') roster.checked(facts.issuance?.secretUid ?? '', false, now());
       await issuer.issue();
-      const issued = parseIssuance(
-        accounts.get(account.metadata)?.metadata.annotations?.[issuanceKey(template.identity)],
-      );
+      const issued = issuanceOn(accounts.get(account.metadata) ?? account, issuanceKey(template.identity));
       if (issued) roster.checked(issued.secretUid, true, now());
     };
     // Routine work must not look like the repairs of a fight, which repeat one intent.
@@ -108,6 +108,12 @@ function reconciler(
 
     const mayIssue = hosts.length > 0 && !unsafe && observed.complete;
     const allowed = members.filter(({ task, named }) => (task === 'remove' || mayIssue) && (named || !policy));
+    // No watch shows whether write-only access has been granted, so such a site is noted once the probe has passed.
+    if (allowed.some(({ named }) => !named))
+      await spread.note(
+        observed,
+        observed.unnamed.filter(({ mirrors }) => mirrors.every(isCurrent)),
+      );
     const steps = allowed.flatMap((member) => stepFor(observed, member));
     const progress = await spread.pacer.run(steps);
 

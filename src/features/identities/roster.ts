@@ -1,4 +1,4 @@
-import { identitySecretName, issuanceKey, parseIssuance } from '../../api/issuance.ts';
+import { identitySecretName, issuanceKey, issuanceOn } from '../../api/issuance.ts';
 import { choosesAccount } from '../../api/targets.ts';
 import { MINUTE } from '../../base/time.ts';
 import type { Secret, ServiceAccount } from '../../kube/resources.ts';
@@ -27,6 +27,13 @@ export class Roster {
   #checks = new Map<string, number | 'missing'>();
   readonly #intact = new WeakMap<Secret, { digest: string; intact: boolean }>();
 
+  /** The UIDs of accounts whose Secret is known to be gone. */
+  readonly #cleared = new Set<string | undefined>();
+
+  cleared({ metadata }: ServiceAccount): void {
+    this.#cleared.add(metadata.uid);
+  }
+
   checked(secretUid: string, found: boolean, now: number): void {
     this.#checks.set(
       secretUid,
@@ -49,7 +56,8 @@ export class Roster {
       const mayWriteBlind = observed.writeOnly(namespace) && (!chosen || identity.spec.attachTo.includes('*'));
       if (targets.leave(namespace) || !(named || mayWriteBlind)) continue;
 
-      const issuance = parseIssuance(annotations?.[annotation]);
+      if (chosen) this.#cleared.delete(account.metadata.uid);
+      const issuance = issuanceOn(account, annotation);
       const existing = secrets.get(ref);
       let secret: AccountFacts['secret'] = 'missing';
       let check = Infinity;
@@ -70,7 +78,10 @@ export class Roster {
         issuance,
         attached: refersTo(account.imagePullSecrets, ref.name) && refersTo(account.secrets, ref.name),
         secret,
-        seenOurs: !!existing && 'uid' in standingOf(secretOf(template, account), existing),
+        // A tool that resets the account takes the mark with it, so what cannot be read has to be asked about, once.
+        mayHaveSecret: named
+          ? !!existing && 'uid' in standingOf(secretOf(template, account), existing)
+          : observed.clearing(namespace) && !this.#cleared.has(account.metadata.uid),
       };
       const due = Math.min(check, issuance ? Date.parse(issuance.renewAt) : Infinity);
       members.push({ account, facts, named, task: planAccount(facts, template.digest, now), due });

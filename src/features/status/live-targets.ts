@@ -1,4 +1,4 @@
-import { identitySecretName, issuanceKey, parseIssuance } from '../../api/issuance.ts';
+import { identitySecretName, issuanceKey, issuanceOn } from '../../api/issuance.ts';
 import { WORKLOAD_PULL_SECRETS } from '../../api/kinds.ts';
 import type { TargetingObject } from '../../api/schema.ts';
 import { choosesAccount, copyNameOf, listedNamespaces, selectsNamespace } from '../../api/targets.ts';
@@ -66,8 +66,8 @@ export async function copiesLag(object: WorkloadPullSecret, client: Client): Pro
 export async function identitiesLag(object: TargetingObject, client: Client): Promise<boolean> {
   const accounts = await (await liveTargets(object, client)).accounts();
   return accounts.some(
-    ({ metadata, imagePullSecrets }) =>
-      !parseIssuance(metadata.annotations?.[issuanceKey(object)]) ||
-      !refersTo(imagePullSecrets, identitySecretName(metadata.name, object.metadata.name)),
+    (account) =>
+      !issuanceOn(account, issuanceKey(object)) ||
+      !refersTo(account.imagePullSecrets, identitySecretName(account.metadata.name, object.metadata.name)),
   );
 }

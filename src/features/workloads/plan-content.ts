@@ -44,14 +44,16 @@ export function planContent(sources: Source[], earlier: Withdrawal[], withdrawAf
     );
   };
   const kept = sources.filter((source) => timeLeft(source) > 0);
-  const merge = (held: Map<string, MergeInput['entries']>) =>
-    mergeSources(
-      kept.flatMap((source) => {
-        const entries = source.state === 'ready' ? source.file.entries : held.get(keyOf(source.ref));
-        return entries ? { source: keyOf(source.ref), entries } : [];
-      }),
-      kubeletRegistry,
-    );
+  const merge = (held: Map<string, MergeInput['entries']>) => {
+    const inputs = kept.flatMap((source) => {
+      const entries = source.state === 'ready' ? source.file.entries : held.get(keyOf(source.ref));
+      return entries ? { source: keyOf(source.ref), entries } : [];
+    });
+    // A source that was replaced in the spec stays until its successor has arrived.
+    const replaced =
+      inputs.length < kept.length ? [...held].filter(([name]) => !sources.some(({ ref }) => keyOf(ref) === name)) : [];
+    return mergeSources([...inputs, ...replaced.map(([source, entries]) => ({ source, entries }))], kubeletRegistry);
+  };
 
   const fresh = merge(new Map());
   const anyReady = kept.some(({ state }) => state === 'ready');

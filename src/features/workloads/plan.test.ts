@@ -91,3 +91,11 @@ test('planning again after applying changes nothing, and a foreign Secret is nev
     ),
   );
 });
+
+test('a source that was replaced in the spec stays until its successor can be read', () => {
+  const secrets = new Map();
+  pass(secrets, [source('a', 'ready', 'old')], ['x']);
+  expect(pass(secrets, [source('b', 'unreadable')], ['x'])).toEqual([]);
+  pass(secrets, [source('b', 'ready', 'new')], ['x']);
+  expect(usersIn(secrets.get('x/pull'))).toEqual({ new: 'b' });
+});

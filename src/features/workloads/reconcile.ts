@@ -2,6 +2,7 @@ import { whyOutOfReach } from '../../api/install.ts';
 import { WORKLOAD_PULL_SECRETS } from '../../api/kinds.ts';
 import { choosesAccount, copyNameOf, sourcesOf } from '../../api/targets.ts';
 import type { WorkloadPullSecret } from '../../api/workload-pull-secret.ts';
+import { inParallel } from '../../base/async.ts';
 import { type KubeObject, ownerName } from '../../base/resource.ts';
 import { count } from '../../base/text.ts';
 import { parseDuration } from '../../base/time.ts';
@@ -37,13 +38,15 @@ export function reconciler(
 ): Reconcile<WorkloadPullSecret> {
   const spread = new Spread(runtime, WORKLOAD_PULL_SECRETS, session);
 
+  const writable = new WeakMap<Secret, Promise<boolean>>();
+
   async function observe(object: WorkloadPullSecret): Promise<Observed> {
     const secretName = copyNameOf(object);
     const field = await spread.open(object, secretName);
     const copies = new Survey(session.watches, field.client, { resource: SECRETS });
     for (const site of spread.reachable(field)) {
-      site.gate = copies.include(site.placement.namespace, site.placement.name);
-      site.mirrors.push(site.gate);
+      site.gates.push(copies.include(site.placement.namespace, site.placement.name));
+      site.mirrors.push(...site.gates);
     }
 
     const watched = (object.metadata.deletionTimestamp ? [] : sourcesOf(object)).map((ref) => {
@@ -61,7 +64,7 @@ export function reconciler(
   }
 
   /** Claims the namespaces where the object has a copy, or has content for one and is not known to be refused. */
-  function copyFacts(observed: Observed, { contentFor }: ContentPlan): CopyFacts {
+  async function copyFacts(observed: Observed, { contentFor }: ContentPlan): Promise<CopyFacts> {
     const { object, owner, secretName: name, targets, copies } = observed;
     const hasContent = typeof contentFor(undefined) !== 'string';
     const able = targets.wanted.values().filter((namespace) => {
@@ -71,8 +74,26 @@ export function reconciler(
         hasContent && copies.covers({ namespace, name }) && !spread.pacer.hasFailed(secretSubject({ namespace, name }))
       );
     });
+    const claimed = new Set(able);
+    // Another object gives way to a claim by deleting its copy, so one is made only if a write would really go through.
+    await inParallel(claimed, 32, async (namespace) => {
+      const existing = copies.get({ namespace, name });
+      const holder = existing && ownerOf(existing, 'copy');
+      if (existing && holder && holder !== owner && !(await mayWrite(observed, existing))) claimed.delete(namespace);
+    });
     const sources = object.metadata.deletionTimestamp ? [] : sourcesOf(object);
-    return { ...observed, sources, contentFor, rival: rivals.claim(object, new Set(able), session.wake) };
+    return { ...observed, sources, contentFor, rival: rivals.claim(object, claimed, session.wake) };
+  }
+
+  function mayWrite({ client }: Observed, existing: Secret): Promise<boolean> {
+    const answer =
+      writable.get(existing) ??
+      client.patch(SECRETS, existing.metadata, {}, { dryRun: true, metadataOnly: true }).then(
+        () => true,
+        () => false,
+      );
+    writable.set(existing, answer);
+    return answer;
   }
 
   return async (object) => {
@@ -86,7 +107,7 @@ export function reconciler(
       parseDuration(object.spec.withdrawAfter),
       runtime.now(),
     );
-    const facts = copyFacts(observed, content);
+    const facts = await copyFacts(observed, content);
 
     const planned = planCopies(facts);
     const version = sourcesDigest(observed.sources);

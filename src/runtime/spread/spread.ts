@@ -29,6 +29,7 @@ import { isCurrent, Survey } from './survey.ts';
 /** How long a pass waits for new watches. After that it serves the namespaces that have answered. */
 const SETTLE_LIMIT = 5 * SECOND;
 const CLEANUP_RETRY = 5 * SECOND;
+const GIVE_UP = 120 * SECOND;
 
 type AnyMirror = Pick<Mirror<KubeObject>, 'settled' | 'synced' | 'error'> & {
   spec: { resource: Resource; name?: string };
@@ -38,10 +39,12 @@ interface Site {
   placement: Placement;
   /** Whether the present spec asks for it. */
   wanted: boolean;
+  /** Whether it is from an earlier spec. */
+  retired: boolean;
   recorded: boolean;
   mirrors: AnyMirror[];
-  /** One of them without which nothing is written there. */
-  gate?: AnyMirror;
+  /** Those of them that show that the object's own grants are there. Another object's may cover the accounts. */
+  gates: AnyMirror[];
   /** Why the object may not go there. */
   barred?: string;
 }
@@ -69,6 +72,7 @@ export class Spread<T extends TargetingObject> {
   #object!: T;
   /** Also kept here, because `kubectl replace` drops the annotation. */
   #recorded: Placement[] = [];
+  readonly #deniedSince = new Map<string, number>();
 
   constructor(runtime: Runtime, resource: Resource<T>, session: Session<T>) {
     [this.#runtime, this.#resource, this.#session] = [runtime, resource, session];
@@ -91,23 +95,28 @@ export class Spread<T extends TargetingObject> {
     const accounts = new Survey(this.#session.watches, client, ACCOUNT_WATCH);
 
     const recorded = [...this.#recorded, ...recordedPlacements(object)];
-    const present = object.metadata.deletionTimestamp ? [] : specPlacements(object, name, install);
+    const present = specPlacements(object, name, install);
     const [recordedKeys, presentKeys] = [new Set(recorded.map(placementKey)), new Set(present.map(placementKey))];
-    const sites = distinctPlacements([...present, ...recorded]).map((placement): Site => {
-      const { namespace } = placement;
-      const site = {
-        placement,
-        wanted: presentKeys.has(placementKey(placement)),
-        recorded: recordedKeys.has(placementKey(placement)),
-      };
-      const barred = whyOutOfReach(install, object, namespace === ALL ? undefined : namespace);
-      const skipped = barred || (namespace !== ALL && targets.leave(namespace));
-      return {
-        ...site,
-        barred,
-        mirrors: skipped ? [] : placement.accounts.map((account) => accounts.include(namespace, account)),
-      };
-    });
+    const sites = distinctPlacements([...(object.metadata.deletionTimestamp ? [] : present), ...recorded]).map(
+      (placement): Site => {
+        const { namespace } = placement;
+        const retired = !presentKeys.has(placementKey(placement));
+        const site = {
+          placement,
+          retired,
+          wanted: !retired && !object.metadata.deletionTimestamp,
+          recorded: recordedKeys.has(placementKey(placement)),
+          gates: [],
+        };
+        const barred = whyOutOfReach(install, object, namespace === ALL ? undefined : namespace);
+        const skipped = barred || (namespace !== ALL && targets.leave(namespace));
+        return {
+          ...site,
+          barred,
+          mirrors: skipped ? [] : placement.accounts.map((account) => accounts.include(namespace, account)),
+        };
+      },
+    );
     return { client, targets, accounts, sites };
   }
 
@@ -131,10 +140,17 @@ export class Spread<T extends TargetingObject> {
       await pause(SETTLE_LIMIT, settled.signal);
     }
     // A watch that is still listing may answer at any moment, and be acted on in this very pass.
-    for (const site of field.sites)
-      site.recorded ||= (site.gate ? [site.gate] : site.mirrors).some(({ error }) => !error);
-    await this.#record(field.sites.filter(({ recorded }) => recorded));
+    await this.note(
+      field,
+      field.sites.filter(({ gates }) => gates.some(({ error }) => !error)),
+    );
     return unanswered().length === 0;
+  }
+
+  /** Notes these placements on the object, beside those that it has. */
+  async note({ sites }: Field, added: Site[]): Promise<void> {
+    for (const site of added) site.recorded = true;
+    await this.#record(sites.filter(({ recorded }) => recorded));
   }
 
   /**
@@ -149,8 +165,12 @@ export class Spread<T extends TargetingObject> {
     const untidy = new Set(leftovers.flatMap(({ metadata }) => [metadata.namespace, ALL]));
     const isClear = ({ placement, mirrors, barred }: Site) =>
       !barred && !this.pacer.busy && !untidy.has(placement.namespace) && mirrors.every(isCurrent);
-    const kept = field.sites.filter((site) => site.recorded && (site.wanted || !isClear(site)));
-    const problems = distinct([...field.targets.problems, ...field.sites.flatMap(siteProblems), ...outcome.problems]);
+    const abandoned = field.sites.filter((site) => this.#isHopeless(site));
+    const sites = field.sites.filter((site) => !abandoned.includes(site));
+    if (abandoned.length > 0) await this.#reportLeft(abandoned, abandoned.flatMap(siteProblems));
+    const kept = sites.filter((site) => site.recorded && (site.wanted || !isClear(site)));
+    const problems = distinct([...field.targets.problems, ...sites.flatMap(siteProblems), ...outcome.problems]);
+    const retrying = kept.some(({ retired }) => retired) ? CLEANUP_RETRY : undefined;
     const { absent, requeueAfter } = field.targets;
     const result = {
       warning:
@@ -159,7 +179,7 @@ export class Spread<T extends TargetingObject> {
           : undefined,
       ...outcome,
       problems,
-      requeueAfter: earliest(outcome.requeueAfter, requeueAfter),
+      requeueAfter: earliest(outcome.requeueAfter, requeueAfter, retrying),
     };
     if (!this.#object.metadata.deletionTimestamp) {
       await this.#record(kept);
@@ -171,6 +191,17 @@ export class Spread<T extends TargetingObject> {
     if (kept.length > 0) await this.#reportLeft(kept, problems);
     await this.#record([]);
     return undefined;
+  }
+
+  /**
+   * A place that the spec no longer names cannot be granted again by `keyward rbac`, and in a scoped install a deleted
+   * namespace answers 403 like any other. So it is given up, and reported, when it stays out of reach.
+   */
+  #isHopeless({ placement, wanted, retired, barred, mirrors }: Site): boolean {
+    const key = placementKey(placement);
+    if (!retired || !mirrors.some(({ error }) => hasStatus(error, 403))) this.#deniedSince.delete(key);
+    else if (!this.#deniedSince.has(key)) this.#deniedSince.set(key, this.#runtime.now());
+    return (!wanted && !!barred) || this.#runtime.now() - (this.#deniedSince.get(key) ?? Infinity) > GIVE_UP;
   }
 
   /** The annotation and the finalizer come and go together. */
@@ -218,9 +249,9 @@ export class Spread<T extends TargetingObject> {
       ({ placement }) => `${placement.name} in ${placement.namespace === ALL ? 'any namespace' : placement.namespace}`,
     );
     const cause = problems[0] ? ` (${problems[0].subject}: ${problems[0].message})` : '';
-    const message = `${keyOf(this.#object.metadata)} went with its namespace and may have left Secrets and references behind${cause}: ${where.join(', ')}`;
+    const message = `${keyOf(this.#object.metadata)} has given up on clearing, and may have left Secrets and references behind${cause}: ${where.join(', ')}`;
     log.warn({ kind: this.#resource.kind }, message);
-    // Its own namespace takes no more Events.
+    // Its own namespace may be terminating, and then takes no more Events.
     await events.emit(
       this.#resource,
       { metadata: { name, uid, namespace: install.namespace } },
