@@ -1,6 +1,7 @@
 import { cpus, totalmem } from 'node:os';
 import { cleanUpOnSignals } from '../sandbox/process.ts';
 import { bundlesBench } from './bundles.ts';
+import { encryptionBench } from './encryption.ts';
 import { identitiesBench } from './identities.ts';
 import { nodesBench } from './nodes.ts';
 import { workloadsBench } from './workloads.ts';
@@ -10,6 +11,7 @@ const BENCHMARKS = new Map([
   ['workloads', workloadsBench],
   ['identities', identitiesBench],
   ['bundles', bundlesBench],
+  ['encryption', encryptionBench],
 ]);
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : [...BENCHMARKS.keys()];

@@ -1,10 +1,12 @@
 import { cleanUpOnSignals } from '../sandbox/process.ts';
+import { encryptionDemo } from './encryption.ts';
 import { identitiesDemo } from './identities.ts';
 import { nodesDemo } from './nodes.ts';
 
 const DEMOS = new Map([
   ['nodes', nodesDemo],
   ['identities', identitiesDemo],
+  ['encryption', encryptionDemo],
 ]);
 
 const demo = DEMOS.get(process.argv[2] ?? 'nodes');

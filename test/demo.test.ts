@@ -22,3 +22,12 @@ test('the identities demo tells its story', async () => {
   expect(stdout.match(/(ok|refused|401)$/gm)).toEqual(['ok', 'ok', 'refused', 'refused', 'ok', '401', 'refused']);
   expect(Number(/after +(\d+) s/.exec(stdout)[1])).toBeLessThanOrEqual(30);
 });
+
+test("the encryption demo shows etcd's count by key before and after", async () => {
+  const { code, stdout, stderr } = await run(process.execPath, ['demo/main.ts', 'encryption']);
+  expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
+  expect(stdout.match(/aescbc:\S+ +\d+$/gm).map((line) => line.split(/ +/))).toEqual([
+    ['aescbc:old', '200'],
+    [expect.stringMatching(/^aescbc:key-/), '200'],
+  ]);
+});

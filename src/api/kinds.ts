@@ -1,4 +1,5 @@
 import type { KubeObject, Resource } from '../base/resource.ts';
+import type { EncryptionNode } from './encryption-node.ts';
 import { GROUP, VERSION } from './names.ts';
 import type { NodeDelivery } from './node-delivery.ts';
 import type { NodePullSecret } from './node-pull-secret.ts';
@@ -16,3 +17,4 @@ export const NODE_DELIVERIES = kind<NodeDelivery>('NodeDelivery', 'nodedeliverie
 export const WORKLOAD_PULL_SECRETS = kind<WorkloadPullSecret>('WorkloadPullSecret', 'workloadpullsecrets', true);
 export const REGISTRY_IDENTITIES = kind<RegistryIdentity>('RegistryIdentity', 'registryidentities', true);
 export const SECRET_BUNDLES = kind<SecretBundle>('SecretBundle', 'secretbundles', true);
+export const ENCRYPTION_NODES = kind<EncryptionNode>('EncryptionNode', 'encryptionnodes', false);

@@ -37,8 +37,14 @@ export function own<T>(record: Record<string, T> | undefined, key: string): T | 
   return record && Object.hasOwn(record, key) ? record[key] : undefined;
 }
 
-/** A JSON merge patch that leaves exactly the members of `wanted` at the top level of `present`. */
+/** A JSON merge patch that turns `present` into exactly `wanted`: members that it lacks are removed, at any depth. */
 export function replacing(present: object | undefined, wanted: object): JsonObject {
   const removals = Object.keys(present ?? {}).map((key) => [key, null] as const);
-  return Object.fromEntries([...removals, ...Object.entries(wanted).filter(([, value]) => value !== undefined)]);
+  const members = Object.entries(wanted).flatMap(([key, value]: [string, unknown]) => {
+    const before = own(present as JsonObject | undefined, key);
+    return value === undefined
+      ? []
+      : [[key, isObject(value) && isObject(before) ? replacing(before, value) : value] as const];
+  });
+  return Object.fromEntries([...removals, ...members]);
 }

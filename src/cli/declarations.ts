@@ -1,4 +1,5 @@
 import { bundlesDeclaration } from '../features/bundles/permissions.ts';
+import { encryptionDeclaration } from '../features/encryption/permissions.ts';
 import { identitiesDeclaration } from '../features/identities/permissions.ts';
 import { nodesDeclaration } from '../features/nodes/permissions.ts';
 import { registryAuthDeclaration } from '../features/registry-auth/permissions.ts';
@@ -11,4 +12,5 @@ export const DECLARATIONS: FeatureDeclaration[] = [
   identitiesDeclaration,
   bundlesDeclaration,
   registryAuthDeclaration,
+  encryptionDeclaration,
 ];

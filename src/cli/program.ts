@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { addBundleCommands } from './commands/bundle.ts';
 import { addDaemonCommands } from './commands/daemons.ts';
+import { addEncryptionCommands } from './commands/encryption.ts';
 import { addInspectCommands } from './commands/inspect.ts';
 import { addInstallCommands } from './commands/install.ts';
 import { collect } from './options.ts';
@@ -21,5 +22,6 @@ export function buildProgram(): Command {
   addDaemonCommands(program);
   addInspectCommands(program);
   addBundleCommands(program);
+  addEncryptionCommands(program);
   return program;
 }

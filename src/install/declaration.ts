@@ -11,7 +11,7 @@ export interface Grant {
   account: string | Required<Ref>;
   /** Left out, the whole cluster. */
   namespace?: string;
-  resource: Pick<Resource, 'group' | 'plural'>;
+  resource: Pick<Resource, 'group' | 'plural'> | { url: string };
   subresource?: string;
   verbs: string[];
   /** Left out, every name. */
@@ -29,6 +29,8 @@ export interface Settings extends Install {
   insecureRegistries: string[];
   stageCommand: string[];
   takeOver: boolean;
+  encryptionConfig: string;
+  encryptionServer: string;
   registryService: string;
   registryIssuer: string;
   registryAudience: string;

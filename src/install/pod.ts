@@ -79,7 +79,10 @@ export function daemonSet(settings: Settings, options: PodOptions): Manifest {
         ...options.pod,
       },
       container: {
-        env: [{ name: 'NODE_NAME', valueFrom: { fieldRef: { fieldPath: 'spec.nodeName' } } }],
+        env: Object.entries({ NODE_NAME: 'spec.nodeName', HOST_IP: 'status.hostIP' }).map(([name, fieldPath]) => ({
+          name,
+          valueFrom: { fieldRef: { fieldPath } },
+        })),
         securityContext: { ...LOCKED_DOWN, seccompProfile: { type: 'RuntimeDefault' } },
         ...options.container,
       },

@@ -25,6 +25,7 @@ export function accountFor({ account }: Grant, install: Install): Required<Ref> 
 }
 
 export function ruleFor({ resource, subresource, verbs, names }: Grant): Rule {
+  if ('url' in resource) return { nonResourceURLs: [resource.url], verbs };
   return {
     apiGroups: [resource.group],
     resources: [subresource ? `${resource.plural}/${subresource}` : resource.plural],
@@ -62,7 +63,7 @@ export function rolesFor(grants: Grant[], install: Install, nameFor: (grant: Gra
 
 /** A grant in words, such as "get, list secrets a, b in infra". */
 export function describeGrant(grant: Grant): string {
-  const { resources = [], resourceNames, verbs } = ruleFor(grant);
+  const { nonResourceURLs = [], resources = nonResourceURLs, resourceNames, verbs } = ruleFor(grant);
   const what = [...resources, resourceNames?.join(', ')].filter(Boolean).join(' ');
   return `${verbs.join(', ')} ${what} ${grant.namespace ? `in ${grant.namespace}` : 'cluster-wide'}`;
 }

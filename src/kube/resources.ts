@@ -29,3 +29,9 @@ export const NAMESPACES = resource('', 'Namespace', 'namespaces', false);
 export const NODES = resource('', 'Node', 'nodes', false);
 export const EVENTS = resource<KubeObject & Record<string, unknown>>('', 'Event', 'events', true);
 export const LEASES = resource<Lease>('coordination.k8s.io', 'Lease', 'leases', true);
+export const CRDS = resource<KubeObject & { spec: object }>(
+  'apiextensions.k8s.io',
+  'CustomResourceDefinition',
+  'customresourcedefinitions',
+  false,
+);

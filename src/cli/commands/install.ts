@@ -27,6 +27,12 @@ export function addInstallCommands(program: Command): void {
     .option('--registry-service <name>', "for registry-auth: the registry's auth.token.service", 'registry')
     .option('--registry-issuer <name>', "for registry-auth: the registry's auth.token.issuer", 'keyward')
     .option('--registry-audience <name>', 'for registry-auth: the spec.audience of the identities', 'registry')
+    .option(
+      '--encryption-config <path>',
+      'for encryption: the file on each control-plane node',
+      '/etc/kubernetes/enc/encryption-config.yaml',
+    )
+    .option('--encryption-server <url>', "for encryption: each node's own API server", 'https://$(HOST_IP):6443')
     .action(lazily(async () => (await actions()).manifests));
 
   withInstallOptions(program.command('rbac'), FEATURES)

@@ -1,0 +1,155 @@
+import { inParallel } from '../../base/async.ts';
+import { messageOf } from '../../base/errors.ts';
+import { type KubeObject, keyOf, type Resource } from '../../base/resource.ts';
+import { backoff, pause, SECOND } from '../../base/time.ts';
+import type { Client, Page } from '../../kube/client.ts';
+import { ApiError, hasStatus, isNotFound } from '../../kube/errors.ts';
+import { SERVICES } from '../../kube/resources.ts';
+import { resourceName } from './discovery.ts';
+
+const TRIES = 4;
+const RETRY = { first: 200, longest: 5 * SECOND };
+const MAX_RESTARTS = 10;
+const NAMED_FAILURES = 100;
+
+/** Everything before this point has been rewritten without a failure. */
+export interface Checkpoint {
+  finished: string[];
+  resource?: string;
+  token?: string;
+  done: number;
+}
+
+export interface PassOptions {
+  concurrency: number;
+  qps?: number;
+  /** How long a request is tried again while the API server is away. */
+  timeout: number;
+  signal: AbortSignal;
+  /** `total` is an estimate, which grows as resources are reached. */
+  onProgress(done: number, total: number): void;
+  onCheckpoint(checkpoint: Checkpoint): void;
+}
+
+export interface PassResult {
+  done: number;
+  failed: number;
+  /** The first of them, each with its cause. */
+  failures: string[];
+}
+
+/**
+ * Rewrites every object with an empty patch. The server stores again whatever it read under a key that no longer
+ * writes; nothing is sent that could undo a concurrent edit or bring back a deleted object.
+ */
+export class Pass {
+  readonly #client: Client;
+  readonly #options: PassOptions;
+  readonly #result: PassResult = { done: 0, failed: 0, failures: [] };
+  #nextSlot = 0;
+
+  constructor(client: Client, options: PassOptions) {
+    // One 429 holds back every request, not only its own.
+    this.#client = client.with({
+      onThrottled: (delay) => (this.#nextSlot = Math.max(this.#nextSlot, performance.now() + delay)),
+    });
+    this.#options = options;
+  }
+
+  async run(resources: Resource[], from: Checkpoint = { finished: [], done: 0 }): Promise<PassResult> {
+    const finished = [...from.finished];
+    this.#result.done = from.done;
+    for (const resource of resources.filter((one) => !finished.includes(resourceName(one)))) {
+      const name = resourceName(resource);
+      const checkpoint = (token: string | undefined) => {
+        if (!token) finished.push(name);
+        if (this.#result.failed === 0)
+          this.#options.onCheckpoint({ finished: [...finished], resource: name, token, done: this.#result.done });
+      };
+      await this.#rewriteAll(resource, from.resource === name ? from.token : undefined, checkpoint).catch(
+        (error: unknown) => this.#fail(`listing ${name}`, error),
+      );
+    }
+    return this.#result;
+  }
+
+  /** The allocators' bitmaps are encrypted under a wildcard and have no API. Taking and freeing a port and an address rewrites them. */
+  async touchAllocators(): Promise<void> {
+    const metadata = { namespace: 'kube-system', name: 'keyward-reencrypt' };
+    const spec = { type: 'NodePort', ipFamilyPolicy: 'PreferDualStack', ports: [{ port: 9 }] };
+    try {
+      await this.#client.apply(SERVICES, { metadata, spec });
+      await this.#client.delete(SERVICES, metadata);
+    } catch (error) {
+      this.#fail("the Service allocators' records", error);
+    }
+  }
+
+  async #rewriteAll(
+    resource: Resource,
+    start: string | undefined,
+    checkpoint: (token: string | undefined) => void,
+  ): Promise<void> {
+    const restarts = { left: MAX_RESTARTS };
+    for (let next: Promise<Page<KubeObject>> | undefined = this.#page(resource, start, restarts); next; ) {
+      const { items, metadata }: Page<KubeObject> = await next;
+      // The next page is fetched while this one is rewritten. Its failure is met at the top of the loop.
+      next = metadata.continue ? this.#page(resource, metadata.continue, restarts) : undefined;
+      next?.catch(() => undefined);
+      const total = this.#result.done + items.length + (metadata.remainingItemCount ?? 0);
+      await inParallel(items, this.#options.concurrency, async (object) => {
+        await this.#rewrite(resource, object);
+        this.#options.onProgress(++this.#result.done, total);
+      });
+      checkpoint(metadata.continue || undefined);
+    }
+  }
+
+  async #page(resource: Resource, token: string | undefined, restarts: { left: number }): Promise<Page<KubeObject>> {
+    try {
+      return await this.#persist(() => this.#client.page(resource, { metadataOnly: true }, { token }));
+    } catch (error) {
+      if (!token || !hasStatus(error, 400, 410)) throw error;
+      // An expired token comes with one that goes on from the same key. Whatever is newer was written under the new key.
+      const onward = error.details.metadata?.continue;
+      if ((!onward || onward === token) && restarts.left-- === 0) throw error;
+      return await this.#page(resource, onward, restarts);
+    }
+  }
+
+  async #rewrite(resource: Resource, { metadata }: KubeObject): Promise<void> {
+    try {
+      await this.#persist(() => this.#client.patch(resource, metadata, {}, { metadataOnly: true }));
+    } catch (error) {
+      // Only an object that is itself gone needs no rewrite; a 404 can also be about its namespace.
+      if (isNotFound(error) && (error as ApiError).details.details?.name === metadata.name) return;
+      if (!(error instanceof ApiError)) throw error;
+      this.#fail(`${resourceName(resource)} ${keyOf(metadata)}`, error);
+    }
+  }
+
+  /** A refusal is tried a few times. A server that is away or overloaded is waited for, up to the timeout. */
+  async #persist<T>(request: () => Promise<T>): Promise<T> {
+    const { qps, timeout, signal } = this.#options;
+    let deadline: number | undefined;
+    for (let attempt = 1; ; attempt++) {
+      const slot = Math.max(this.#nextSlot, performance.now());
+      if (qps) this.#nextSlot = slot + SECOND / qps;
+      if (slot > performance.now()) await pause(slot - performance.now(), signal);
+      try {
+        return await request();
+      } catch (error) {
+        signal.throwIfAborted();
+        deadline ??= performance.now() + timeout;
+        const refused = error instanceof ApiError && error.status !== 429;
+        if (hasStatus(error, 404, 410) || (refused ? attempt >= TRIES : performance.now() > deadline)) throw error;
+        await pause(backoff(attempt, RETRY), signal);
+      }
+    }
+  }
+
+  #fail(what: string, error: unknown): void {
+    this.#options.signal.throwIfAborted();
+    if (this.#result.failed++ < NAMED_FAILURES) this.#result.failures.push(`${what}: ${messageOf(error)}`);
+  }
+}

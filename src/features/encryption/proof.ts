@@ -1,0 +1,74 @@
+import { hash } from 'node:crypto';
+import type { ServerView } from '../../api/encryption-node.ts';
+import { formatDuration, pause, SECOND } from '../../base/time.ts';
+import type { Client } from '../../kube/client.ts';
+import { LEASES, type Lease } from '../../kube/resources.ts';
+import type { Host } from './host.ts';
+
+/** The hosts of a control plane, and its API servers. */
+export interface Fleet {
+  hosts: Host[];
+  /** Asks each server, now, whether it has loaded the file with this hash. */
+  servers(hash: string): Promise<ServerView[]>;
+}
+
+export interface ProofContext {
+  client: Client;
+  fleet: Fleet;
+  timeout: number;
+  signal: AbortSignal;
+  say(message: string): void;
+}
+
+/**
+ * Waits until every API server has loaded the file. It returns a token that changes whenever one of them restarts or
+ * reloads, and so may have written with another key.
+ */
+export async function prove({ client, fleet, timeout, signal, say }: ProofContext, fileHash: string): Promise<string> {
+  const deadline = performance.now() + timeout;
+  const said = new Set<string>();
+  for (;;) {
+    const servers = await fleet.servers(fileHash);
+    const lagging = servers.filter(({ loaded }) => !loaded).map(({ url, why }) => `${url}: ${why}`);
+    if (lagging.length === 0) {
+      refuseIfLeftOut(
+        await client.list(LEASES, {
+          namespace: 'kube-system',
+          labelSelector: 'apiserver.kubernetes.io/identity=kube-apiserver',
+        }),
+        servers,
+        Date.now(),
+      );
+      // A write that began just before the reload may still be on its way to etcd.
+      if (said.size > 0) await pause(SECOND, signal);
+      return servers.map(({ epoch }) => epoch).join();
+    }
+    if (performance.now() >= deadline)
+      throw new Error(
+        `after ${formatDuration(timeout)}, not every API server has loaded the file, so nothing more was changed: ${lagging.join('; ')}`,
+      );
+    for (const line of lagging.filter((one) => !said.has(one))) say(`waiting for ${line}`);
+    for (const line of lagging) said.add(line);
+    await pause(Math.min(SECOND, deadline - performance.now()), signal);
+    signal.throwIfAborted();
+  }
+}
+
+export function refuseIfLeftOut(leases: Lease[], servers: ServerView[], now: number): void {
+  const live = leases.filter(
+    ({ spec }) => Date.parse(spec.renewTime ?? '') + (spec.leaseDurationSeconds ?? 0) * SECOND > now,
+  );
+  const unmatched = live.filter(
+    ({ metadata }) => !servers.some(({ lease }) => lease === `sha256:${hash('sha256', metadata.name)}`),
+  );
+  // Before 1.34 a server names its Lease only after a reload, so those that do not are counted, each process once.
+  const anonymous = new Set(servers.filter(({ lease }) => !lease).map(({ epoch }) => epoch));
+  if (unmatched.length <= anonymous.size) return;
+  const names = unmatched.map(
+    ({ metadata }) =>
+      `${metadata.labels?.['kubernetes.io/hostname'] ?? 'an unknown host'} (Lease kube-system/${metadata.name})`,
+  );
+  throw new Error(
+    `an API server was left out: the cluster has one on ${names.join(', ')}. Name it with --server or run an agent there; if it is gone for good, delete its Lease`,
+  );
+}

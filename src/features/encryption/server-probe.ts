@@ -1,0 +1,86 @@
+import { readFile } from 'node:fs/promises';
+import { uptime } from 'node:os';
+import type { ServerView } from '../../api/encryption-node.ts';
+import { messageOf } from '../../base/errors.ts';
+import { SECOND } from '../../base/time.ts';
+import { Client } from '../../kube/client.ts';
+
+const PREFIX = 'apiserver_encryption_config_controller_';
+const TIMEOUT = 10 * SECOND;
+/** The first release that reports the hash of its file. */
+const HASH_FROM_MINOR = 34;
+
+export interface Expectation {
+  hash: string;
+  /** When the file got that hash, on this machine's clock. */
+  changedAt: number;
+}
+
+/** A client for one API server itself, with the same credentials. */
+export function clientAt(client: Client, server: URL): Client {
+  return Client.connect({ ...client.config, server });
+}
+
+/** Asks one API server whether it has loaded the file. */
+export async function probeServer(client: Client, expected: Expectation): Promise<ServerView> {
+  const url = client.config.server.origin;
+  try {
+    const view = judgeMetrics(
+      await client.requests.text({ path: '/metrics', accept: 'text/plain', timeout: TIMEOUT }),
+      expected,
+      await bootLag(),
+    );
+    if (view.loaded || view.why) return { url, ...view };
+    const checks = await client.requests
+      .text({ path: '/readyz', query: { verbose: true }, timeout: TIMEOUT })
+      .catch(() => undefined);
+    const manual = checks !== undefined && !checks.includes('automatic-reload');
+    return {
+      url,
+      ...view,
+      why: manual
+        ? 'it has no automatic reload, so restart it'
+        : 'it has not reloaded the file yet, which it does once a minute',
+    };
+  } catch (error) {
+    return { url, loaded: false, why: messageOf(error) };
+  }
+}
+
+/** `lag` is how much earlier than the truth the server reports its start. */
+export function judgeMetrics(metrics: string, expected: Expectation, lag: number): Omit<ServerView, 'url'> {
+  const line = (name: string, label = '') => new RegExp(`^${name}(?:\\{.*${label}.*\\})? (\\S+)$`, 'm').exec(metrics);
+  const value = (name: string, label?: string) => Number(line(name, label)?.[1] ?? 0);
+  const hash = /[{,]hash="([^"]+)"/.exec(line(`${PREFIX}last_config_info`)?.[0] ?? '')?.[1];
+  const started = value('process_start_time_seconds');
+  const lastReload = (status: string) =>
+    value(`${PREFIX}automatic_reload_last_timestamp_seconds`, `status="${status}"`) * SECOND;
+  const facts = {
+    hash,
+    lease: /apiserver_id_hash="([^"]+)"/.exec(metrics)?.[1],
+    epoch: `${started}/${value(`${PREFIX}automatic_reloads_total`, 'status="success"')}`,
+  };
+
+  const minor = Number(/minor="(\d+)/.exec(line('kubernetes_build_info')?.[0] ?? '')?.[1] ?? Infinity);
+  if (!hash && minor >= HASH_FROM_MINOR)
+    return {
+      ...facts,
+      loaded: false,
+      why: 'it reports no encryption configuration; start it with --encryption-provider-config',
+    };
+  const loaded = hash
+    ? hash === expected.hash
+    : Math.max(started * SECOND + lag, lastReload('success')) > expected.changedAt;
+  const rejected = !loaded && lastReload('failure') > Math.max(expected.changedAt, lastReload('success'));
+  return { ...facts, loaded, why: rejected ? 'it tried to load the file and failed; see its log' : undefined };
+}
+
+/**
+ * A process reports its start as the boot time, in whole seconds, plus the ticks since. The fraction that is lost
+ * would make a server that was restarted right after an edit look older than the edit.
+ */
+async function bootLag(): Promise<number> {
+  const bootedAt = Number(/^btime (\d+)$/m.exec(await readFile('/proc/stat', 'utf8').catch(() => ''))?.[1]) * SECOND;
+  const lag = Date.now() - uptime() * SECOND - bootedAt;
+  return lag > 0 && lag < SECOND ? lag : 0;
+}
