@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { configText, EncryptedCluster, newKey } from '../sandbox/encrypted-cluster.ts';
-import { output, run, until } from '../sandbox/process.ts';
+import { output, run } from '../sandbox/process.ts';
 import { SECRETS } from '../src/kube/resources.ts';
-import { alternate, figure, forEach, timed } from './measure.ts';
+import { alternate, figure, forEach, peakMemory, timed } from './measure.ts';
 
 const SMALL = 10_000;
 const LARGE = 100_000;
@@ -43,8 +43,7 @@ export async function encryptionBench(): Promise<void> {
   let peak = 0;
   const keyward = async () => {
     const program = plane.spawn(['reencrypt', '--skip']);
-    await until('it ends', () => !program.running || void (peak = program.memory().peak || peak), 1_800_000, 100);
-    await output(program.exited);
+    peak = await peakMemory(program);
   };
 
   await fill(0, SMALL);

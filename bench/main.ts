@@ -1,5 +1,6 @@
 import { cpus, totalmem } from 'node:os';
 import { cleanUpOnSignals } from '../sandbox/process.ts';
+import { auditBench } from './audit.ts';
 import { bundlesBench } from './bundles.ts';
 import { encryptionBench } from './encryption.ts';
 import { identitiesBench } from './identities.ts';
@@ -12,6 +13,7 @@ const BENCHMARKS = new Map([
   ['identities', identitiesBench],
   ['bundles', bundlesBench],
   ['encryption', encryptionBench],
+  ['audit', auditBench],
 ]);
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : [...BENCHMARKS.keys()];

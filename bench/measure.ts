@@ -1,3 +1,4 @@
+import { output, type Program } from '../sandbox/process.ts';
 import { inParallel } from '../src/base/async.ts';
 import type { Client } from '../src/kube/client.ts';
 
@@ -63,4 +64,12 @@ export async function serverWrites(client: Client): Promise<number> {
       .filter((line) => !line.includes('subresource="token"'))
       .reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0)
   );
+}
+
+/** Waits for a program to succeed, and returns the most resident memory, in MiB, that it was seen to have had. */
+export async function peakMemory(program: Program): Promise<number> {
+  let peak = 0;
+  const timer = setInterval(() => (peak = (program.running && program.memory().peak) || peak), 50);
+  await output(program.exited).finally(() => clearInterval(timer));
+  return peak;
 }

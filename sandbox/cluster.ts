@@ -1,11 +1,12 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { V1Volume } from '@kubernetes/client-node';
 import { parseJson } from '../src/base/json.ts';
-import { type KubeObject, type Ref, type Resource, refOf } from '../src/base/resource.ts';
+import { type Ref, refOf } from '../src/base/resource.ts';
 import { encodeBase64 } from '../src/base/text.ts';
 import { Client, pathOf } from '../src/kube/client.ts';
 import { loadKubeconfig } from '../src/kube/kubeconfig.ts';
-import { NAMESPACES, SECRETS, SERVICE_ACCOUNTS, type Secret } from '../src/kube/resources.ts';
+import { NAMESPACES, PODS, SECRETS, SERVICE_ACCOUNTS, type Secret } from '../src/kube/resources.ts';
 import {
   type ApiServer,
   type ControlPlane,
@@ -16,14 +17,6 @@ import {
 import { output, Program, type Result, type RunOptions, run, scratchFolder } from './process.ts';
 
 export const KEYWARD = join(import.meta.dirname, '../dist/keyward.js');
-
-export const PODS: Resource<KubeObject & { spec: object }> = {
-  group: '',
-  version: 'v1',
-  kind: 'Pod',
-  plural: 'pods',
-  namespaced: true,
-};
 
 export interface AuditEvent {
   verb: string;
@@ -131,7 +124,7 @@ export class Cluster {
   }
 
   /** A token as kubelet would project it: bound to a pod on this node, so that it carries the node's name. */
-  async podToken(account: Required<Ref>, node: string, volumes?: object[]): Promise<string> {
+  async podToken(account: Required<Ref>, node: string, volumes?: V1Volume[]): Promise<string> {
     const spec = {
       nodeName: node,
       serviceAccountName: account.name,

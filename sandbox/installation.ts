@@ -6,7 +6,7 @@ import { AUTH_FILE } from '../src/api/node-paths.ts';
 import type { Condition, ReportedObject } from '../src/api/schema.ts';
 import { parseJson } from '../src/base/json.ts';
 import { parseManifests } from '../src/base/manifest-files.ts';
-import { type KubeObject, type Manifest, type Resource, refOf, typeMeta } from '../src/base/resource.ts';
+import { type KubeObject, type Manifest, type Resource, refOf, resourceOf, typeMeta } from '../src/base/resource.ts';
 import type { Client } from '../src/kube/client.ts';
 import { NODES, SECRETS } from '../src/kube/resources.ts';
 import { isInForce } from '../src/runtime/policy-probe.ts';
@@ -21,17 +21,6 @@ export async function applyAll(client: Client, yaml: string): Promise<Manifest[]
 }
 
 export const manifestsIn = (yaml: string) => parseManifests(yaml, 'the output').map(({ object }) => object as Manifest);
-
-export function resourceOf({ apiVersion, kind, metadata }: Manifest): Resource {
-  const [version = '', group = ''] = apiVersion.split('/').toReversed();
-  return {
-    group,
-    version,
-    kind,
-    plural: `${kind.toLowerCase().replace(/y$/, 'ie')}s`,
-    namespaced: !!metadata.namespace,
-  };
-}
 
 /** A node's disk, which outlives the agents that run on it. */
 export class Host {

@@ -91,7 +91,8 @@ export class Program {
 
   /** Resident memory in MiB: now, and at its highest. */
   memory(): { now: number; peak: number } {
-    const status = readFileSync(`/proc/${this.pid}/status`, 'utf8');
+    const path = `/proc/${this.pid}/status`;
+    const status = existsSync(path) ? readFileSync(path, 'utf8') : '';
     const field = (name: string) => Number(new RegExp(`${name}:\\s+(\\d+)`).exec(status)?.[1]) / 1024;
     return { now: field('VmRSS'), peak: field('VmHWM') };
   }

@@ -1,6 +1,7 @@
 import { ACCOUNTS } from '../src/api/names.ts';
+import { resourceOf } from '../src/base/resource.ts';
 import { RBAC_GROUP } from '../src/install/roles.ts';
-import { type Installation, resourceOf } from './installation.ts';
+import type { Installation } from './installation.ts';
 import type { Pair } from './pki.ts';
 import { freePort, LOOPBACK } from './ports.ts';
 

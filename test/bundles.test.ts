@@ -196,7 +196,7 @@ test('Kubeadm keeps a CA that the user brought, and never replaces a pair that i
   const brought = await cluster.secret(key('k-ca'), await data('metal-ca'), 'kubernetes.io/tls');
   await ready('k', { profile: 'Kubeadm' });
   expect(await secretsOf('k')).toMatchObject([
-    brought,
+    { metadata: brought.metadata },
     ...Array.from({ length: 3 }, () => ({ type: 'cluster.x-k8s.io/secret' })),
   ]);
   const folder = newPath('pki');

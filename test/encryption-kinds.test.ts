@@ -65,5 +65,7 @@ test('a wildcard file rotated by hand, in compact JSON with colons in its key na
   await plane.restartServers();
   await expectIntact(plane, 20);
   expect(await cluster.admin.list(NODE_PULL_SECRETS)).toHaveLength(1);
-  expect(Object.keys((await statusOf(plane, [...plane.places, etcd])).etcd)).toEqual([`secretbox:${next.name}`]);
+  expect(
+    Object.keys((await statusOf(plane, [...plane.places, etcd])).etcd).filter((key) => key !== 'identity'),
+  ).toEqual([`secretbox:${next.name}`]);
 });

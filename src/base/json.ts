@@ -48,3 +48,12 @@ export function replacing(present: object | undefined, wanted: object): JsonObje
   });
   return Object.fromEntries([...removals, ...members]);
 }
+
+/** The API server drops a field that is null, which is what a bare `key:` in YAML is. */
+export function withoutNulls(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withoutNulls);
+  if (!isObject(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).flatMap(([key, child]) => (child === null ? [] : [[key, withoutNulls(child)]])),
+  );
+}

@@ -79,3 +79,15 @@ export function accountOf(user: string): Required<Ref> | undefined {
 export function ownerName({ kind }: Resource, { metadata }: KubeObject): string {
   return `${kind}/${keyOf(metadata)}`;
 }
+
+/** The resource of a manifest, for kinds whose plural is regular. */
+export function resourceOf({ apiVersion, kind, metadata }: Manifest): Resource {
+  const [version = '', group = ''] = apiVersion.split('/').toReversed();
+  return {
+    group,
+    version,
+    kind,
+    plural: `${kind.toLowerCase().replace(/y$/, 'ie')}s`,
+    namespaced: !!metadata.namespace,
+  };
+}

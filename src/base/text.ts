@@ -1,9 +1,12 @@
+export function encodingOf(bytes: Uint8Array): string {
+  const mark = ((bytes[0] ?? 0) << 8) | (bytes[1] ?? 0);
+  return mark === 0xfffe ? 'utf-16le' : mark === 0xfeff ? 'utf-16be' : 'utf-8';
+}
+
 /** Decodes a file as editors and shells save it: UTF-8, or UTF-16 with a byte order mark. `undefined` if it is no text. */
 export function decodeText(bytes: Uint8Array): string | undefined {
-  const mark = ((bytes[0] ?? 0) << 8) | (bytes[1] ?? 0);
-  const encoding = mark === 0xfffe ? 'utf-16le' : mark === 0xfeff ? 'utf-16be' : 'utf-8';
   try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    return new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
   } catch {
     return undefined;
   }
@@ -36,4 +39,14 @@ export function truncate(text: string, length: number): string {
 /** Text from a cluster or a file, made safe to print: control characters could rewrite the terminal. */
 export function printable(text: string): string {
   return text.replace(/\p{Cc}+/gu, ' ');
+}
+
+/** Whether text matches a pattern in which `*` stands for anything. It never backtracks, whatever the pattern. */
+export function matchesStars(pattern: string, text: string): boolean {
+  const [first = '', ...middle] = pattern.split('*');
+  const last = middle.pop();
+  if (last === undefined) return text === first;
+  let at = text.startsWith(first) ? first.length : -1;
+  for (const part of middle) at = at < 0 || !text.includes(part, at) ? -1 : text.indexOf(part, at) + part.length;
+  return at >= 0 && text.length - last.length >= at && text.endsWith(last);
 }

@@ -67,3 +67,5 @@ function opensTooManyBrackets(text: string): boolean {
   }
   return false;
 }
+
+export const printManifests = (objects: object[]) => objects.map((object) => printYaml(object)).join('---\n');

@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import { addAuditCommands } from './commands/audit.ts';
 import { addBundleCommands } from './commands/bundle.ts';
 import { addDaemonCommands } from './commands/daemons.ts';
 import { addEncryptionCommands } from './commands/encryption.ts';
@@ -21,6 +22,7 @@ export function buildProgram(): Command {
   addInstallCommands(program);
   addDaemonCommands(program);
   addInspectCommands(program);
+  addAuditCommands(program);
   addBundleCommands(program);
   addEncryptionCommands(program);
   return program;

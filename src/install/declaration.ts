@@ -21,11 +21,15 @@ export interface Grant {
   part?: string;
 }
 
+/** What the install's own grants depend on. */
+export interface GrantSettings extends Install {
+  aggregateName: string;
+}
+
 /** The install flags, and the choices that only `manifests` and the chart have. */
-export interface Settings extends Install {
+export interface Settings extends GrantSettings {
   image: string;
   replicas: number;
-  aggregateName: string;
   insecureRegistries: string[];
   stageCommand: string[];
   takeOver: boolean;
@@ -54,7 +58,7 @@ export interface Needs {
 export interface FeatureDeclaration {
   name: FeatureName;
   kinds: KindDefinition[];
-  grants(settings: Settings): Grant[];
+  grants(settings: GrantSettings): Grant[];
   policies?(install: Install): Manifest[];
   /** Workloads and whatever else it ships. */
   objects?(settings: Settings): Manifest[];

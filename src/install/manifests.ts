@@ -3,7 +3,13 @@ import { ACCOUNTS, CONTROLLER_LEASE, DEFAULT_AGGREGATE } from '../api/names.ts';
 import type { Manifest } from '../base/resource.ts';
 import { EVENTS, LEASES } from '../kube/resources.ts';
 import { crdFor } from './crd.ts';
-import { type FeatureDeclaration, type Grant, inServedNamespaces, type Settings } from './declaration.ts';
+import {
+  type FeatureDeclaration,
+  type Grant,
+  type GrantSettings,
+  inServedNamespaces,
+  type Settings,
+} from './declaration.ts';
 import { installLabels } from './labels.ts';
 import { componentOf, deployment } from './pod.ts';
 import { accountFor, rolesFor } from './roles.ts';
@@ -16,7 +22,7 @@ export function enabled(declarations: FeatureDeclaration[], install: Install): F
 const controllerFeatures = (install: Install) => CONTROLLER_FEATURES.filter((name) => install.features.includes(name));
 
 /** Everything that the install's own accounts may do, before any object asks for more. */
-export function installGrants(declarations: FeatureDeclaration[], settings: Settings): Grant[] {
+export function installGrants(declarations: FeatureDeclaration[], settings: GrantSettings): Grant[] {
   const account = ACCOUNTS.controller;
   const controller = [
     {

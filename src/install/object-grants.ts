@@ -3,7 +3,7 @@ import { type Install, serves } from '../api/install.ts';
 import { GROUP, VERSION } from '../api/names.ts';
 import { namespaceName, objectName } from '../api/schema.ts';
 import { InputError } from '../base/errors.ts';
-import { isObject } from '../base/json.ts';
+import { isObject, withoutNulls } from '../base/json.ts';
 import type { FoundObject } from '../base/manifest-files.ts';
 import { type KubeObject, keyOf, type Manifest, type Resource } from '../base/resource.ts';
 import { printable, truncate } from '../base/text.ts';
@@ -91,13 +91,4 @@ function refusal(grant: Grant, home: string | undefined, install: Install, optio
     return `nothing is granted ${where}: --namespaces does not include it`;
   if (!home || home === install.namespace || grant.namespace === home || options.crossNamespace) return undefined;
   return `nothing is granted ${where}: the object lives in ${home}, outside Keyward's namespace; pass --cross-namespace if it should reach further`;
-}
-
-/** The API server drops a field that is null, which is what a bare `key:` in YAML is. */
-function withoutNulls(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(withoutNulls);
-  if (!isObject(value)) return value;
-  return Object.fromEntries(
-    Object.entries(value).flatMap(([key, child]) => (child === null ? [] : [[key, withoutNulls(child)]])),
-  );
 }

@@ -55,9 +55,9 @@ export function sourceGrants(account: Grant['account'], sources: Required<Ref>[]
 }
 
 /** What the controller needs for a namespaced kind: to see its objects, annotate them and report on them. */
-export function kindGrants(install: Install, resource: Resource, why: string): Grant[] {
+export function kindGrants(install: Install, resource: Resource, verbs: string[], why: string): Grant[] {
   return [
-    { account: controller, resource, verbs: [...READ, 'patch'], why },
+    { account: controller, resource, verbs, why },
     { account: controller, resource, subresource: 'status', verbs: ['patch'], why: 'Report on them' },
   ].flatMap((grant) => inServedNamespaces(install, grant));
 }
@@ -70,7 +70,12 @@ export function spreadInstallGrants(install: Install, resource: Resource): Grant
     why: 'Find target namespaces',
   };
   return [
-    ...kindGrants(install, resource, 'See the objects, and hold each until it has cleared up'),
+    ...kindGrants(
+      install,
+      resource,
+      ['list', 'watch', 'patch'],
+      'See the objects, and hold each until it has cleared up',
+    ),
     ...(install.namespaces ? [] : [namespaces]),
   ];
 }

@@ -1,4 +1,4 @@
-import type { V1Secret, V1Service, V1ServiceAccount } from '@kubernetes/client-node';
+import type { V1Pod, V1Secret, V1Service, V1ServiceAccount } from '@kubernetes/client-node';
 import type { KubeObject, Resource } from '../base/resource.ts';
 
 /** A client-node type as it arrives in JSON, where metadata is always there and times are text. */
@@ -25,6 +25,7 @@ function resource<T extends KubeObject>(group: string, kind: string, plural: str
 export const SECRETS = resource<Secret>('', 'Secret', 'secrets', true);
 export const SERVICE_ACCOUNTS = resource<ServiceAccount>('', 'ServiceAccount', 'serviceaccounts', true);
 export const SERVICES = resource<Service>('', 'Service', 'services', true);
+export const PODS = resource<Wire<V1Pod>>('', 'Pod', 'pods', true);
 export const NAMESPACES = resource('', 'Namespace', 'namespaces', false);
 export const NODES = resource('', 'Node', 'nodes', false);
 export const EVENTS = resource<KubeObject & Record<string, unknown>>('', 'Event', 'events', true);

@@ -30,8 +30,16 @@ export async function reviewToken(
   return username ? { username, uid, groups, extra } : undefined;
 }
 
-export async function mayDo(client: Client, user: User, resourceAttributes: V1ResourceAttributes): Promise<boolean> {
+export async function mayDo(
+  client: Client,
+  user: User,
+  attributes: V1ResourceAttributes | { verb: string; path: string },
+): Promise<boolean> {
   const { username, ...rest } = user;
-  const spec = { user: username, ...rest, resourceAttributes };
+  const spec = {
+    user: username,
+    ...rest,
+    ['path' in attributes ? 'nonResourceAttributes' : 'resourceAttributes']: attributes,
+  };
   return (await review<{ allowed: boolean }>(client, 'authorization.k8s.io', 'SubjectAccessReview', spec)).allowed;
 }

@@ -2,7 +2,7 @@ import { dated } from '../api/condition.ts';
 import { type Install, installFlags } from '../api/install.ts';
 import { REASONS } from '../api/names.ts';
 import type { Condition, ReportedObject, ReportedStatus } from '../api/schema.ts';
-import type { Resource } from '../base/resource.ts';
+import type { KubeObject, Resource } from '../base/resource.ts';
 import { compareText, truncate } from '../base/text.ts';
 import type { Expiry } from './metrics.ts';
 import type { Problem } from './problem.ts';
@@ -67,7 +67,7 @@ export function statusFor(
   };
 }
 
-function grantCommand(resource: Resource, { metadata }: ReportedObject, install: Install): string {
+export function grantCommand(resource: Resource, { metadata }: KubeObject, install: Install): string {
   const where = metadata.namespace ? ` -n ${metadata.namespace}` : '';
   const object = `${resource.kind.toLowerCase()}/${metadata.name}${where}`;
   return `kubectl get ${object} -o yaml | keyward rbac -f -${installFlags(install)}`;

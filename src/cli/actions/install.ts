@@ -3,7 +3,7 @@ import { InputError } from '../../base/errors.ts';
 import { readManifests } from '../../base/manifest-files.ts';
 import { keyOf, type Manifest } from '../../base/resource.ts';
 import { printable } from '../../base/text.ts';
-import { printYaml } from '../../base/yaml.ts';
+import { printManifests } from '../../base/yaml.ts';
 import type { RbacOptions, Settings } from '../../install/declaration.ts';
 import { liveObjects } from '../../install/live-objects.ts';
 import { installManifests } from '../../install/manifests.ts';
@@ -30,8 +30,6 @@ interface RbacFlags extends Install, ClusterFlags, RbacOptions {
 
 const isNamespaced = ({ metadata }: Manifest) => !!metadata.namespace;
 
-const documents = (objects: Manifest[]) => objects.map((object) => printYaml(object)).join('---\n');
-
 export async function manifests(flags: ManifestsFlags, stageCommand: string[]): Promise<void> {
   if (stageCommand.length > 0 && !process.argv.includes('--')) {
     throw new InputError(`unexpected argument "${stageCommand[0]}"; a stage command goes after --`);
@@ -49,7 +47,7 @@ export async function manifests(flags: ManifestsFlags, stageCommand: string[]): 
   }
   const holdsData = ({ kind }: Manifest) => kind === 'Namespace' || kind === 'CustomResourceDefinition';
   // In reverse, so that the policies outlast the accounts that they bound.
-  print(documents(flags.uninstall ? all.filter((object) => !holdsData(object)).toReversed() : all));
+  print(printManifests(flags.uninstall ? all.filter((object) => !holdsData(object)).toReversed() : all));
 }
 
 export async function rbac(flags: RbacFlags): Promise<void> {
@@ -68,7 +66,7 @@ export async function rbac(flags: RbacFlags): Promise<void> {
   const sections = results.map(
     (result) =>
       heading(result, install) +
-      documents(flags.namespacedOnly ? result.manifests.filter(isNamespaced) : result.manifests),
+      printManifests(flags.namespacedOnly ? result.manifests.filter(isNamespaced) : result.manifests),
   );
   if (sections.length > 0) print(sections.join('---\n'));
 }

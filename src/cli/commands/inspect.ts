@@ -1,5 +1,15 @@
-import type { Command } from 'commander';
-import { durationOption, lazily, namespaceOption, outputOption } from '../options.ts';
+import { type Command, Option } from 'commander';
+import { FEATURES } from '../../api/install.ts';
+import {
+  aggregateOption,
+  durationOption,
+  insecureRegistryOption,
+  lazily,
+  namespaceOption,
+  objectName,
+  outputOption,
+  withInstallOptions,
+} from '../options.ts';
 
 export function addInspectCommands(program: Command): void {
   program
@@ -19,4 +29,25 @@ export function addInspectCommands(program: Command): void {
     .addOption(durationOption('--timeout <duration>', 'how long to wait', '60s'))
     .addOption(outputOption())
     .action(lazily(async () => (await import('../actions/status.ts')).wait));
+
+  program
+    .command('explain')
+    .description('Show which credential a pull would use, and why')
+    .argument('<image>', 'the image')
+    .option('--pod <namespace/name>', "through this pod's pull Secrets")
+    .option('--node <name>', "through this node's auth file", objectName)
+    .option('--authfile <file>', 'through this file; - is standard input')
+    .addOption(
+      new Option('--runtime <name>', 'who reads the file (default: containers)').choices(['containers', 'kubelet']),
+    )
+    .option('--try', 'also ask the registry')
+    .addOption(insecureRegistryOption())
+    .addOption(outputOption())
+    .action(lazily(async () => (await import('../actions/explain.ts')).explainPull));
+
+  withInstallOptions(program.command('doctor'), FEATURES)
+    .description('Check an install: what is missing, and what is wider than it needs to be')
+    .addOption(aggregateOption())
+    .addOption(outputOption())
+    .action(lazily(async () => (await import('../actions/doctor.ts')).doctor));
 }

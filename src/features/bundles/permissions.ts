@@ -8,7 +8,8 @@ import { SECRETS } from '../../kube/resources.ts';
 export const bundlesDeclaration: FeatureDeclaration = {
   name: 'bundles',
   kinds: [secretBundleDefinition],
-  grants: (install) => kindGrants(install, SECRET_BUNDLES, "See the objects, and record each bundle's fingerprint"),
+  grants: (install) =>
+    kindGrants(install, SECRET_BUNDLES, [...READ, 'patch'], "See the objects, and record each bundle's fingerprint"),
   needs: (object: SecretBundle, install) =>
     tenantNeeds(object, install, {
       grants: [

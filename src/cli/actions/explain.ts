@@ -1,0 +1,67 @@
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { InputError, messageOf } from '../../base/errors.ts';
+import { inputName, MIB, readInput } from '../../base/input.ts';
+import { refOf } from '../../base/resource.ts';
+import { explain, type PullRuntime } from '../../features/explain/choice.ts';
+import { gatherForNode } from '../../features/explain/node.ts';
+import { type Gathered, gatherForPod } from '../../features/explain/pod.ts';
+import { explanationTree, reportOf, tryPull } from '../../features/explain/report.ts';
+import { parseAuthFile } from '../../registry/auth-file.ts';
+import { parseImage } from '../../registry/image.ts';
+import { type ClusterFlags, connect, proxySettings } from '../cluster.ts';
+import type { OutputFlags } from '../options.ts';
+import { fail, printJson, printTrees } from '../output.ts';
+
+interface Flags extends ClusterFlags, OutputFlags {
+  pod?: string;
+  node?: string;
+  authfile?: string;
+  runtime?: PullRuntime;
+  try?: boolean;
+  insecureRegistry: string[];
+}
+
+const isInstalled = (helper: string) =>
+  (process.env.PATH ?? '').split(delimiter).some((folder) => existsSync(join(folder, `docker-credential-${helper}`)));
+
+async function gather(flags: Flags): Promise<Gathered> {
+  const { pod, node, authfile } = flags;
+  if ([pod, node, authfile].filter(Boolean).length !== 1)
+    throw new InputError('give one of --pod, --node and --authfile');
+  if (flags.runtime && !authfile) throw new InputError('--runtime goes with --authfile');
+  if (authfile) {
+    const bytes = await readInput(authfile, 16 * MIB);
+    try {
+      return {
+        keyrings: [{ origin: inputName(authfile), file: parseAuthFile(bytes, inputName(authfile)) }],
+        notes: marked(bytes),
+      };
+    } catch (error) {
+      throw new InputError(messageOf(error));
+    }
+  }
+  using client = await connect(flags);
+  return await (pod
+    ? gatherForPod(client, { namespace: client.config.namespace, ...refOf(pod) })
+    : gatherForNode(client, node ?? ''));
+}
+
+const marked = ([first = 0]: Buffer) =>
+  first > 0x7f
+    ? ['the file begins with a byte order mark; Keyward reads past it, but skopeo and kubelet refuse such a file']
+    : [];
+
+export async function explainPull(flags: Flags, name: string): Promise<void> {
+  const image = parseImage(name);
+  const { keyrings, notes } = await gather(flags);
+  const explanation = explain(image, flags.runtime ?? (flags.pod ? 'kubelet' : 'containers'), keyrings, isInstalled);
+  explanation.notes.unshift(...notes);
+  const tried = flags.try
+    ? await tryPull(image, explanation, { insecure: flags.insecureRegistry, proxies: proxySettings() })
+    : undefined;
+  const report = reportOf(explanation, tried);
+  if (flags.output === 'json') printJson(report);
+  else printTrees([explanationTree(report, Date.now())]);
+  if (report.entries.length === 0 || tried?.every(({ digest }) => !digest)) fail();
+}

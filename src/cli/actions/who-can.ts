@@ -1,0 +1,50 @@
+import { MIB, readTextInput } from '../../base/input.ts';
+import { readManifests } from '../../base/manifest-files.ts';
+import { isAllowed, parseAllowList } from '../../features/audit/allow-list.ts';
+import { mermaidOf, tableOf } from '../../features/audit/draw.ts';
+import { rbacFromFiles } from '../../features/audit/rbac-files.ts';
+import { whoCan } from '../../features/audit/who-can.ts';
+import { boundRules, liveRbac, subjectKey } from '../../install/rbac-objects.ts';
+import { type ClusterFlags, connect } from '../cluster.ts';
+import { fail, print, printJson, remark, warn } from '../output.ts';
+
+interface Flags extends ClusterFlags {
+  namespace?: string;
+  allNamespaces?: boolean;
+  filename?: string[];
+  failOnClusterWide?: boolean;
+  allow?: string[];
+  allowFile?: string;
+  output: 'text' | 'json' | 'mermaid';
+}
+
+async function load(flags: Flags) {
+  if (!flags.filename) {
+    using client = await connect(flags);
+    return { bindings: boundRules(await liveRbac(client)), namespace: flags.namespace ?? client.config.namespace };
+  }
+  const namespace = flags.namespace ?? 'default';
+  const bindings = boundRules(rbacFromFiles(await readManifests(flags.filename), namespace));
+  if (bindings.length === 0) warn('the files hold no RoleBinding or ClusterRoleBinding');
+  for (const { binding, role, rules } of bindings)
+    if (!rules) warn(`${binding} refers to ${role}, which is not in the files, so what it grants is not known`);
+  return { bindings, namespace };
+}
+
+export async function whoCanRead(flags: Flags, name: string | undefined): Promise<void> {
+  const allowed = [
+    ...(flags.allow ?? []),
+    ...(flags.allowFile ? parseAllowList(await readTextInput(flags.allowFile, MIB)) : []),
+  ];
+  const { bindings, namespace } = await load(flags);
+  const question = { namespace: flags.allNamespaces ? undefined : namespace, name };
+  const subjects = whoCan(bindings, question);
+  if (flags.output === 'json') printJson({ ...question, subjects });
+  else print(flags.output === 'mermaid' ? mermaidOf(subjects, question) : tableOf(subjects, !question.namespace));
+
+  for (const reader of flags.failOnClusterWide ? subjects : []) {
+    if (!reader.clusterWide || isAllowed(reader, allowed)) continue;
+    remark(`keyward: ${subjectKey(reader)} can read every Secret in the cluster, through ${reader.via[0]?.binding}`);
+    fail();
+  }
+}

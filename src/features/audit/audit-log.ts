@@ -1,0 +1,102 @@
+import { pipeline, Readable } from 'node:stream';
+import { constants, createGunzip } from 'node:zlib';
+import { InputError } from '../../base/errors.ts';
+import { inputName, MIB, openInput, unreadable } from '../../base/input.ts';
+import { isObject, type JsonObject, parseJson } from '../../base/json.ts';
+import { encodingOf } from '../../base/text.ts';
+import { JsonSplitter } from './json-splitter.ts';
+
+const MAX_EVENT = 16 * MIB;
+const HEAD = 4096;
+
+export interface LogSummary {
+  events: number;
+  /** The numbers of the lines, or of the entries of a list, that were no audit event. */
+  skipped: number[];
+  cutOff: boolean;
+}
+
+export async function readAuditLog(path: string, onEvent: (event: JsonObject) => void): Promise<LogSummary> {
+  try {
+    return await readEvents(await decompressed(openInput(path)), onEvent);
+  } catch (error) {
+    throw unreadable(path, error);
+  }
+}
+
+/** Streams JSON lines, or events and EventLists however they are indented. */
+export async function readEvents(
+  bytes: AsyncIterable<Buffer>,
+  onEvent: (event: JsonObject) => void,
+): Promise<LogSummary> {
+  const summary: LogSummary = { events: 0, skipped: [], cutOff: false };
+  let position = 0;
+  const take = (value: unknown): boolean => {
+    if (isObject(value) && Array.isArray(value.items)) return value.items.filter(take).length === value.items.length;
+    if (!isObject(value) || typeof value.verb !== 'string' || !isObject(value.user)) return false;
+    summary.events++;
+    onEvent(value);
+    return true;
+  };
+  const entry = (text: string) => {
+    position++;
+    const value = parseJson(text) ?? parseJson(text.trim());
+    if (!take(value) && text.trim() !== '' && summary.skipped.length < 1000) summary.skipped.push(position);
+  };
+
+  const { head, rest } = await peek(bytes);
+  const decoder = new TextDecoder(encodingOf(head));
+  const first = decoder.decode(head, { stream: true });
+  const splitter = /^\s*(\[|\{\s*[\r\n]|\{[^\n]{0,200}?"items"\s*:)/.test(first) ? new JsonSplitter() : undefined;
+  let line = '';
+  const push = (text: string) => {
+    if (splitter) splitter.push(text, entry);
+    else {
+      const lines = text.split(/\r\n?|\n/);
+      lines[0] = line + lines[0];
+      line = lines.pop() ?? '';
+      for (const whole of lines) entry(whole);
+    }
+    if ((splitter?.pending ?? line).length > MAX_EVENT)
+      throw new Error(`an event is larger than the limit of ${MAX_EVENT / MIB} MiB`);
+  };
+  push(first);
+  for await (const chunk of rest) push(decoder.decode(chunk, { stream: true }));
+
+  // A log that is still being written ends in the middle of a line.
+  summary.cutOff = splitter ? splitter.unfinished : line.trim() !== '' && !take(parseJson(line));
+  return summary;
+}
+
+export function refuseIfNoLog(path: string, { events, skipped, cutOff }: LogSummary): void {
+  if (events === 0 && (cutOff || skipped.length > 0))
+    throw new InputError(
+      `${inputName(path)} holds no audit event in JSON; the API server writes that with --audit-log-format=json`,
+    );
+}
+
+async function peek(stream: AsyncIterable<Buffer>): Promise<{ head: Buffer; rest: AsyncIterable<Buffer> }> {
+  const iterator = stream[Symbol.asyncIterator]();
+  let head = Buffer.alloc(0);
+  while (head.length < HEAD) {
+    const next = await iterator.next();
+    if (next.done) break;
+    head = Buffer.concat([head, next.value]);
+  }
+  return { head, rest: { [Symbol.asyncIterator]: () => iterator } };
+}
+
+/** By its first bytes, since standard input has no name. A gzip file that is cut off gives what it has. */
+async function decompressed(stream: Readable): Promise<AsyncIterable<Buffer>> {
+  const { head, rest } = await peek(stream);
+  const whole = (async function* () {
+    yield head;
+    yield* rest;
+  })();
+  if (head[0] !== 0x1f || head[1] !== 0x8b) return whole;
+  return pipeline(
+    Readable.from(whole),
+    createGunzip({ finishFlush: constants.Z_SYNC_FLUSH, chunkSize: 64 * 1024 }),
+    () => undefined,
+  );
+}

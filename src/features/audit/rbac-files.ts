@@ -1,0 +1,106 @@
+import * as z from 'zod';
+import { labelSelector } from '../../api/schema.ts';
+import { selects } from '../../api/selector.ts';
+import { withoutNulls } from '../../base/json.ts';
+import type { FoundObject } from '../../base/manifest-files.ts';
+import { keyOf } from '../../base/resource.ts';
+import { validated } from '../../base/validate.ts';
+import type { Binding, Rbac, Role } from '../../install/rbac-objects.ts';
+import { RBAC_GROUP, type Rule } from '../../install/roles.ts';
+
+const words = z.array(z.string()).optional();
+const metadata = z.object({
+  name: z.string(),
+  namespace: z.string().optional(),
+  labels: z.record(z.string(), z.coerce.string()).optional(),
+});
+
+const roleSchema = z.object({
+  metadata,
+  rules: z
+    .array(
+      z.object({
+        apiGroups: words,
+        resources: words,
+        resourceNames: words,
+        nonResourceURLs: words,
+        verbs: z.array(z.string()),
+      }),
+    )
+    .optional(),
+  aggregationRule: z.object({ clusterRoleSelectors: z.array(labelSelector).optional() }).optional(),
+});
+
+const bindingSchema = z.object({
+  metadata,
+  roleRef: z.object({ kind: z.enum(['Role', 'ClusterRole']), name: z.string() }),
+  subjects: z
+    .array(
+      z.object({
+        kind: z.enum(['User', 'Group', 'ServiceAccount']),
+        name: z.string(),
+        namespace: z.string().optional(),
+      }),
+    )
+    .optional(),
+});
+
+const aggregating = (name: string, into: string | undefined, rules: Rule[]): Role[] => [
+  {
+    metadata: { name, labels: into ? { [`${RBAC_GROUP}/aggregate-to-${into}`]: 'true' } : {} },
+    aggregationRule: { clusterRoleSelectors: [{ matchLabels: { [`${RBAC_GROUP}/aggregate-to-${name}`]: 'true' } }] },
+  },
+  {
+    metadata: { name: `system:aggregate-to-${name}`, labels: { [`${RBAC_GROUP}/aggregate-to-${name}`]: 'true' } },
+    rules,
+  },
+];
+
+/** What matters here of the roles that every cluster has, and that manifests therefore bind without defining. */
+const BUILT_IN: Role[] = [
+  { metadata: { name: 'cluster-admin' }, rules: [{ apiGroups: ['*'], resources: ['*'], verbs: ['*'] }] },
+  ...aggregating('admin', undefined, []),
+  ...aggregating('edit', 'admin', [
+    {
+      apiGroups: [''],
+      resources: ['secrets', 'pods', 'pods/exec', 'serviceaccounts/token'],
+      verbs: ['get', 'list', 'watch', 'create', 'patch'],
+    },
+    { apiGroups: [''], resources: ['serviceaccounts'], verbs: ['impersonate'] },
+  ]),
+  ...aggregating('view', 'edit', []),
+];
+
+/** The RBAC that these objects would make once applied. `helm template` often leaves the namespace out. */
+export function rbacFromFiles(found: FoundObject[], defaultNamespace: string): Rbac {
+  const roles = new Map(BUILT_IN.map((role) => [role.metadata.name, role]));
+  const bindings = new Map<string, Binding>();
+  for (const { object, origin } of found) {
+    if (!/^(Cluster)?Role(Binding)?$/.test(object.kind) || !String(object.apiVersion).startsWith(`${RBAC_GROUP}/`))
+      continue;
+    const read = <T extends Role | Binding>(schema: z.ZodType<T>, into: Map<string, T>) => {
+      const value = validated(schema, withoutNulls(object), `${origin}: a ${object.kind}`);
+      value.metadata.namespace = object.kind.startsWith('Cluster')
+        ? undefined
+        : value.metadata.namespace || defaultNamespace;
+      into.set(keyOf(value.metadata), value);
+    };
+    if (object.kind.endsWith('Binding')) read<Binding>(bindingSchema, bindings);
+    else read<Role>(roleSchema, roles);
+  }
+  const clusterRoles = [...roles.values()].filter((role) => !role.metadata.namespace);
+  return {
+    roles: [...roles.values()].map((role) => ({ ...role, rules: aggregated(role, clusterRoles, new Set()) })),
+    bindings: [...bindings.values()],
+  };
+}
+
+function aggregated(role: Role, clusterRoles: Role[], visited: Set<Role>): Rule[] {
+  if (visited.has(role)) return [];
+  visited.add(role);
+  const selectors = role.aggregationRule?.clusterRoleSelectors;
+  if (!selectors) return role.rules ?? [];
+  const parts = clusterRoles.filter((other) => selectors.some((selector) => selects(selector, other.metadata.labels)));
+  // The rules of an exported role have been filled in already, perhaps from roles that are not in these files.
+  return [...(role.rules ?? []), ...parts.flatMap((part) => aggregated(part, clusterRoles, visited))];
+}

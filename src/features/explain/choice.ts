@@ -1,0 +1,102 @@
+import { isObject } from '../../base/json.ts';
+import { unverifiedClaims } from '../../base/jwt.ts';
+import { SECOND, timestamp } from '../../base/time.ts';
+import type { AuthFile } from '../../registry/auth-file.ts';
+import { type Image, repositoryOf } from '../../registry/image.ts';
+import { type Credential, pickForContainers } from '../../registry/match-containers.ts';
+import { pickForKubelet } from '../../registry/match-kubelet.ts';
+import { showKey } from '../../registry/merge.ts';
+import { whyMissed } from './near-miss.ts';
+
+export type PullRuntime = 'containers' | 'kubelet';
+
+/** An auth file, and where it is from. */
+export interface Keyring {
+  origin: string;
+  file: Pick<AuthFile, 'entries'> & Partial<AuthFile>;
+}
+
+export interface Match {
+  key: string;
+  origin: string;
+  /** Of a password that is a JWT. */
+  expires?: string;
+  /** Its password prints as `[redacted]`, but it is left out of reports all the same. */
+  credential?: Credential;
+}
+
+export interface Explanation {
+  image: string;
+  runtime: PullRuntime;
+  /** In the order in which they would be tried. */
+  matches: Match[];
+  nearMisses: { key: string; origin: string; why: string }[];
+  /** What was looked at, and anything else that bears on the pull. */
+  notes: string[];
+}
+
+export function explain(
+  image: Image,
+  runtime: PullRuntime,
+  keyrings: Keyring[],
+  isInstalled?: (helper: string) => boolean,
+): Explanation {
+  const { matches, notes, dismissed } =
+    runtime === 'kubelet' ? forKubelet(image, keyrings) : forContainers(image, keyrings, isInstalled);
+  const nearMisses = keyrings.flatMap(({ origin, file }) =>
+    [...file.entries.reveal()].flatMap(([key, entry]) => {
+      if (matches.some((match) => match.key === key && match.origin === origin)) return [];
+      const why =
+        dismissed?.key === key ? dismissed.why : whyMissed(key, image, runtime, isObject(entry) && !!entry.auth);
+      return why ? { key: showKey(key), origin, why } : [];
+    }),
+  );
+  for (const match of matches) {
+    const expiry = match.credential && unverifiedClaims(match.credential.password.reveal())?.exp;
+    if (typeof expiry === 'number' && Math.abs(expiry) < 1e12) match.expires = timestamp(expiry * SECOND);
+    if (!match.credential)
+      notes.push(`${showKey(match.key)} has no username and password that kubelet reads, so it is tried as anonymous`);
+  }
+  return { image: repositoryOf(image), runtime, matches, nearMisses, notes };
+}
+
+interface Choice {
+  matches: Match[];
+  notes: string[];
+  dismissed?: { key?: string; why?: string };
+}
+
+function forContainers(image: Image, [keyring]: Keyring[], isInstalled?: (helper: string) => boolean): Choice {
+  if (!keyring) return { matches: [], notes: [] };
+  if (keyring.file.flat)
+    return {
+      matches: [],
+      notes: ['the entries are not under "auths", as in a .dockercfg, and skopeo, podman and bootc see none of them'],
+    };
+  const pick = pickForContainers(keyring.file, image, isInstalled);
+  if (pick.outcome === 'credential')
+    return { matches: [{ key: pick.key, origin: keyring.origin, credential: pick.credential }], notes: [] };
+  if (pick.outcome === 'helper')
+    return { matches: [], notes: [`credHelpers hands this host to ${pick.program}, which comes before every entry`] };
+  if (pick.outcome === 'error')
+    return { matches: [], notes: [`the pull fails outright: ${pick.why}`], dismissed: pick };
+  return {
+    matches: [],
+    notes: pick.key ? [`${showKey(pick.key)} matches and is unusable, which ends the search`] : [],
+    dismissed: pick,
+  };
+}
+
+function forKubelet(image: Image, keyrings: Keyring[]): Choice {
+  const pick = pickForKubelet(
+    keyrings.map(({ origin, file }) => ({ source: origin, entries: file.entries })),
+    image,
+  );
+  if (Array.isArray(pick))
+    return { matches: pick.map(({ source, ...match }) => ({ ...match, origin: source })), notes: [] };
+  return {
+    matches: [],
+    notes: [`${showKey(pick.key)} in ${pick.source} breaks the keyring, so kubelet uses no pull Secret at all`],
+    dismissed: pick,
+  };
+}

@@ -1,0 +1,162 @@
+import type { Install } from '../../api/install.ts';
+import { inParallel } from '../../base/async.ts';
+import { accountUser, keyOf, type Ref } from '../../base/resource.ts';
+import type { Client } from '../../kube/client.ts';
+import { mayDo } from '../../kube/reviews.ts';
+import type { Grant } from '../declaration.ts';
+import { allows, type BoundRules, namesOf } from '../rbac-objects.ts';
+import { accountFor, describeGrant, type Rule, ruleFor, type Subject } from '../roles.ts';
+import type { Finding } from './finding.ts';
+
+export interface Needed {
+  grant: Grant;
+  fix: string;
+}
+
+const groupsOf = (namespace: string) => [
+  'system:serviceaccounts',
+  `system:serviceaccounts:${namespace}`,
+  'system:authenticated',
+];
+
+function ask(
+  client: Client,
+  { namespace, name }: Required<Ref>,
+  attributes: Parameters<typeof mayDo>[2],
+): Promise<boolean> {
+  return mayDo(client, { username: accountUser(namespace, name), groups: groupsOf(namespace) }, attributes);
+}
+
+/** Asks the API server about each verb and name, so the answer holds whichever role or authorizer gives it. */
+export async function missingGrants(client: Client, install: Install, needed: Needed[]): Promise<Finding[]> {
+  const lacking = new Map<Needed, Grant>();
+  await inParallel(needed, 16, async (item) => {
+    const { resource, subresource, namespace, names } = item.grant;
+    const denied: { verb: string; name?: string }[] = [];
+    for (const verb of item.grant.verbs) {
+      for (const name of names ?? [undefined]) {
+        const attributes =
+          'url' in resource
+            ? { verb, path: resource.url }
+            : { verb, group: resource.group, resource: resource.plural, subresource, namespace, name };
+        if (!(await ask(client, accountFor(item.grant, install), attributes))) denied.push({ verb, name });
+      }
+    }
+    if (denied.length > 0)
+      lacking.set(item, {
+        ...item.grant,
+        verbs: [...new Set(denied.map(({ verb }) => verb))],
+        names: names && denied.flatMap(({ name }) => name ?? []),
+      });
+  });
+  return needed.flatMap((item) => {
+    const grant = lacking.get(item);
+    return grant
+      ? {
+          check: 'missing-grant' as const,
+          message: `${keyOf(accountFor(grant, install))} may not ${describeGrant(grant)} (${grant.why})`,
+          fix: item.fix,
+        }
+      : [];
+  });
+}
+
+/** The promise that matters most is asked of the server itself, which also knows of authorizers other than RBAC. */
+export async function blanketReads(client: Client, accounts: Required<Ref>[]): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  for (const account of accounts) {
+    const verbs: string[] = [];
+    for (const verb of ['get', 'list', 'watch', 'patch'])
+      if (await ask(client, account, { verb, group: '', resource: 'secrets' })) verbs.push(verb);
+    if (verbs.length > 0)
+      findings.push({
+        check: 'excess-grant',
+        message: `${keyOf(account)} may ${verbs.join(', ')} all secrets cluster-wide`,
+      });
+  }
+  return findings;
+}
+
+/** Bindings that give more than the install and its objects need: any to Keyward's accounts, and any that `rbac` printed. */
+export function excessGrants(
+  bindings: BoundRules[],
+  install: Install,
+  accounts: Required<Ref>[],
+  permitted: Grant[],
+): Finding[] {
+  const needs = Map.groupBy(permitted, (grant) => `${keyOf(accountFor(grant, install))} ${grant.namespace}`);
+  const isNeeded = (account: Ref, namespace: string | undefined, rule: Rule) => {
+    const candidates = [undefined, namespace]
+      .flatMap((scope) => needs.get(`${keyOf(account)} ${scope}`) ?? [])
+      .map(ruleFor);
+    return atomsOf(rule).every((atom) => candidates.some((candidate) => includes(candidate, atom)));
+  };
+  return bindings.flatMap(({ namespace, binding, rules = [], subjects }) => {
+    const printed = binding.includes(`/keyward:${install.namespace}:`);
+    return subjects.flatMap((subject) => {
+      const holders =
+        printed && subject.namespace
+          ? [{ namespace: subject.namespace, name: subject.name }]
+          : accounts.filter((account) => takesIn(subject, account));
+      // Every account has a few rights through its groups. Only those on Secrets are Keyward's concern.
+      const relevant = rules.filter(
+        (rule) =>
+          subject.kind !== 'Group' ||
+          ['get', 'list', 'watch', 'patch'].some((verb) => allows(rule, verb, '', 'secrets')),
+      );
+      return holders.flatMap((account): Finding[] => {
+        const extra = relevant.filter((rule) => !isNeeded(account, namespace, rule));
+        if (extra.length === 0) return [];
+        const [kind, ...rest] = binding.split('/');
+        const removal = `kubectl delete ${kind?.toLowerCase()} ${rest.at(-1)}${namespace ? ` -n ${namespace}` : ''}`;
+        return [
+          {
+            check: 'excess-grant',
+            message: `${binding} lets ${keyOf(account)} ${extra.map(describeRule).join('; ')} ${namespace ? `in ${namespace}` : 'cluster-wide'}, which nothing needs`,
+            fix:
+              extra.length === rules.length && subjects.length === 1
+                ? removal
+                : 'take those rules out of its role, or the account out of the binding',
+          },
+        ];
+      });
+    });
+  });
+}
+
+function takesIn({ kind, name, namespace }: Subject, account: Required<Ref>): boolean {
+  if (kind === 'Group') return groupsOf(account.namespace).includes(name);
+  return kind === 'User'
+    ? name === accountUser(account.namespace, account.name)
+    : name === account.name && namespace === account.namespace;
+}
+
+/** A rule taken apart into rules of one verb, one resource and one name each. */
+function atomsOf(rule: Rule): Rule[] {
+  const targets = [
+    ...(rule.nonResourceURLs ?? []).map((url) => ({ nonResourceURLs: [url] })),
+    ...(rule.apiGroups ?? []).flatMap((group) =>
+      (rule.resources ?? []).flatMap((resource) =>
+        (namesOf(rule) ?? [undefined]).map((name) => ({
+          apiGroups: [group],
+          resources: [resource],
+          resourceNames: name === undefined ? undefined : [name],
+        })),
+      ),
+    ),
+  ];
+  return rule.verbs.flatMap((verb) => targets.map((target) => ({ ...target, verbs: [verb] })));
+}
+
+function includes(wide: Rule, atom: Rule): boolean {
+  const within = (field: 'verbs' | 'apiGroups' | 'resources' | 'nonResourceURLs') =>
+    (atom[field] ?? []).every((value) => wide[field]?.includes(value));
+  const named = !wide.resourceNames || !!atom.resourceNames?.every((name) => wide.resourceNames?.includes(name));
+  return named && within('verbs') && within('apiGroups') && within('resources') && within('nonResourceURLs');
+}
+
+function describeRule({ verbs, resources = [], nonResourceURLs = [], resourceNames = [] }: Rule): string {
+  return [verbs.join(', '), [...resources, ...nonResourceURLs].join(', '), resourceNames.join(', ')]
+    .filter(Boolean)
+    .join(' ');
+}

@@ -1,0 +1,105 @@
+import type { Install } from '../../api/install.ts';
+import { ACCOUNTS, GROUP, LABELS, MANAGER, VERSION } from '../../api/names.ts';
+import { sameJson } from '../../base/json.ts';
+import { type KubeObject, type Manifest, resourceOf } from '../../base/resource.ts';
+import { type Client, pathOf } from '../../kube/client.ts';
+import { hasStatus } from '../../kube/errors.ts';
+import { SECRETS, SERVICE_ACCOUNTS } from '../../kube/resources.ts';
+import { isInForce, type ProbeWrite } from '../../runtime/policy-probe.ts';
+import { ADMISSION_GROUP } from '../policy.ts';
+import type { Finding } from './finding.ts';
+
+interface Policy extends KubeObject {
+  spec: {
+    matchConstraints: { resourceRules: { resources: string[] }[] };
+    matchConditions?: { expression: string }[];
+    validations: { expression: string }[];
+  };
+}
+
+const PROBE_NAME = 'keyward-policy-probe';
+
+/** Whether a ValidatingAdmissionPolicy is there, is the one that this version prints, and is in force. */
+export async function checkPolicy(
+  client: Client,
+  install: Install,
+  manifest: Manifest,
+  fix: string,
+): Promise<Finding[]> {
+  const wanted = manifest as Manifest & Policy;
+  const { name } = wanted.metadata;
+  const problem = (what: string): Finding[] => [
+    { check: 'policy', message: `the admission policy ${name} ${what}`, fix },
+  ];
+  const live = (await client.get(resourceOf(manifest), { name })) as Policy | undefined;
+  if (!live) return problem('is absent');
+  const expressions = ({ spec }: Policy) =>
+    [...(spec.matchConditions ?? []), ...spec.validations].map(({ expression }) => expression);
+  if (!sameJson(expressions(live), expressions(wanted)))
+    return problem('differs from the one that this version prints');
+  return (await isInForce(name, probeFor(client, install, wanted)))
+    ? []
+    : problem('is not in force; its binding may be gone');
+}
+
+/** A dry-run write that this policy judges and that Keyward's other policies let through. */
+function probeFor(admin: Client, { namespace }: Install, { spec }: Policy): ProbeWrite {
+  const user = /"(system:serviceaccount:[^"]+)"/.exec(spec.matchConditions?.[0]?.expression ?? '')?.[1];
+  // The policy goes by the user's name. The group is to get past RBAC, which comes first.
+  const client = user ? admin.with({ impersonate: { user, groups: ['system:masters'] } }) : admin;
+  const [plural = ''] = spec.matchConstraints.resourceRules[0]?.resources ?? [];
+  const account = { namespace, name: ACCOUNTS.controller };
+  const dryRun = { dryRun: true };
+  return async (annotations) => {
+    if (plural === SECRETS.plural)
+      return await client.create(
+        SECRETS,
+        { metadata: { namespace, name: PROBE_NAME, annotations, labels: { [LABELS.managedBy]: MANAGER } } },
+        dryRun,
+      );
+    if (plural === SERVICE_ACCOUNTS.plural)
+      return await client.patch(SERVICE_ACCOUNTS, account, { metadata: { annotations } }, dryRun);
+    if (!plural.endsWith('/token')) {
+      const kind = { nodedeliveries: 'NodeDelivery', encryptionnodes: 'EncryptionNode' }[plural] ?? '';
+      const resource = { group: GROUP, version: VERSION, kind, plural, namespaced: false };
+      const object = { metadata: { name: PROBE_NAME, annotations }, spec: {} };
+      return await client.create(resource, object, dryRun);
+    }
+    // Bound to a Secret that is not there, so that no token comes of it.
+    const body = {
+      metadata: { annotations },
+      spec: { audiences: [PROBE_NAME], boundObjectRef: { apiVersion: 'v1', kind: 'Secret', name: PROBE_NAME } },
+    };
+    return await client.requests
+      .json({ method: 'POST', path: pathOf(SERVICE_ACCOUNTS, account, 'token'), body })
+      .catch((error: unknown) => {
+        if (!hasStatus(error, 404)) throw error;
+      });
+  };
+}
+
+/** A MutatingAdmissionPolicy that outlives its object goes on attaching a Secret that is gone. */
+export async function leftoverPolicies(client: Client, install: Install, permitted: Manifest[]): Promise<Finding[]> {
+  const resource = {
+    group: ADMISSION_GROUP,
+    version: 'v1beta1',
+    kind: 'MutatingAdmissionPolicy',
+    plural: 'mutatingadmissionpolicies',
+    namespaced: false,
+  };
+  const live = await client.list(resource, { metadataOnly: true }).catch((error: unknown) => {
+    if (hasStatus(error, 404)) return [];
+    throw error;
+  });
+  return live
+    .map(({ metadata }) => metadata.name)
+    .filter(
+      (name) =>
+        name.endsWith(`.${install.namespace}.${GROUP}`) && !permitted.some(({ metadata }) => metadata.name === name),
+    )
+    .map((name) => ({
+      check: 'policy',
+      message: `the admission policy ${name} is left over from an object that is gone or changed`,
+      fix: `kubectl delete mutatingadmissionpolicy,mutatingadmissionpolicybinding ${name}`,
+    }));
+}

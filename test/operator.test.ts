@@ -1,0 +1,224 @@
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { Cluster, keyward as cli, KEYWARD } from '../sandbox/cluster.ts';
+import { applyAll, Installation, manifestsIn } from '../sandbox/installation.ts';
+import { fileWith, output, run } from '../sandbox/process.ts';
+import { Registry } from '../sandbox/registry.ts';
+import {
+  NODE_PULL_SECRETS as POOLS,
+  REGISTRY_IDENTITIES as RID,
+  SECRET_BUNDLES as SB,
+  WORKLOAD_PULL_SECRETS as WPS,
+} from '../src/api/kinds.ts';
+import { refOf } from '../src/base/resource.ts';
+import { boundRole } from '../src/install/roles.ts';
+import { CRDS, PODS, SERVICES } from '../src/kube/resources.ts';
+import { inspect } from './support/copies.ts';
+import { auth, poolOfOne, REGISTRY } from './support/pools.ts';
+import { expectNoLeak, MARK } from './support/rules.ts';
+
+// One install with every kind in use, looked at as its operator would.
+const CONTROLLER = { kind: 'ServiceAccount', namespace: 'keyward-system', name: 'keyward-controller' };
+let cluster, keyward, grants, agent;
+
+const pod = (name, imagePullSecrets) =>
+  cluster.admin.create(PODS, {
+    metadata: { namespace: 'app', name },
+    spec: { containers: [{ name: 'c', image: 'x' }], imagePullSecrets },
+  });
+
+beforeAll(async () => {
+  cluster = await Cluster.start();
+  keyward = await Installation.into(cluster);
+  const see = inspect(cluster);
+  await see.namespaces(['infra', 'app']);
+  await see.addAccount('app/acting');
+  await pod('early');
+  await cluster.admin.apply(SERVICES, { metadata: refOf('infra/registry'), spec: { ports: [{ port: 5000 }] } });
+  await keyward.controller(['--leader-elect']);
+  const pool = await poolOfOne(keyward, 'workers');
+  agent = keyward.agent(pool.host);
+  const targets = { namespaces: { names: ['app'] }, audience: 'registry' };
+  const objects = [
+    [
+      WPS,
+      'keyward-system/regcred',
+      { sources: [{ namespace: 'infra', name: 'workers' }], namespaces: { selector: {} } },
+    ],
+    [RID, 'keyward-system/named', { ...targets, registryService: { namespace: 'infra', name: 'registry' } }],
+    [RID, 'keyward-system/all', { ...targets, registries: [`${REGISTRY}/org`], attachTo: ['*'] }],
+    [SB, 'app/shop', { profile: 'Custom', items: [{ name: 'p', password: {} }], serviceAccountName: 'acting' }],
+  ];
+  grants = { workers: pool.grants };
+  for (const [resource, key, spec] of objects) grants[key] = await keyward.create(resource, key, spec);
+  for (const [resource, key] of [[POOLS, 'workers'], ...objects]) await keyward.wait(resource, key);
+});
+afterAll(() => cluster.stop());
+
+test("the controller's own log shows every rule that it is granted in use", async () => {
+  const minimized = async (user) =>
+    manifestsIn(
+      await output(cli(['audit', 'minimize', '--user', `system:serviceaccount:${user}`, cluster.server.auditLog])),
+    );
+  const all = [...keyward.manifests, ...Object.values(grants).flat()];
+  const unused = [];
+  for (const user of ['keyward-system:keyward-controller', 'keyward-system:keyward-agent', 'app:acting']) {
+    const used = (await minimized(user)).flatMap(({ metadata, rules = [] }) =>
+      rules.map((rule) => ({ ...rule, namespace: metadata.namespace })),
+    );
+    const bindings = all.filter(({ subjects }) => subjects && `${subjects[0].namespace}:${subjects[0].name}` === user);
+    for (const { metadata, rules } of all.filter(
+      (role) =>
+        role.rules &&
+        bindings.some(
+          (binding) =>
+            binding.metadata.name === role.metadata.name && binding.metadata.namespace === role.metadata.namespace,
+        ),
+    )) {
+      const uses = (rule, one) =>
+        one.resources?.[0] === rule.resources[0] &&
+        (!metadata.namespace || !one.namespace || one.namespace === metadata.namespace) &&
+        one.verbs.some((verb) => rule.verbs.includes(verb)) &&
+        (!rule.resourceNames ||
+          !one.resourceNames ||
+          one.resourceNames.some((name) => rule.resourceNames.includes(name)));
+      unused.push(...rules.filter((rule) => !used.some((one) => uses(rule, one))).map(({ resources }) => resources[0]));
+    }
+  }
+  // An audience is asked about by an admission policy and not in a request, so no log shows it. identities.test.ts does.
+  expect(unused).toEqual(['audiences', 'audiences']);
+});
+
+describe('explain', () => {
+  const explain = async (...args) => {
+    const { code, stdout } = await cluster.keyward(['explain', `${REGISTRY}/org/app:1`, '-o', 'json', ...args]);
+    return { code, ...JSON.parse(stdout) };
+  };
+
+  test('for a pod: its Secrets, the entries in order, and the expiry of a token', async () => {
+    await cluster.secret('app/opaque', auth('1'));
+    await pod(
+      'late',
+      ['regcred', 'absent', 'opaque', 'default-all', 'default-named'].map((name) => ({ name })),
+    );
+    const result = await explain('--pod=app/late');
+    expect(result).toMatchObject({
+      code: 0,
+      entries: [`${REGISTRY}/org`, REGISTRY],
+      matches: [{ origin: 'secret/default-all', expires: expect.any(String) }, { origin: 'secret/regcred' }],
+    });
+    expect(result.notes.join()).toMatch(/runs as default.*absent does not exist.*opaque has the type Opaque/);
+    expect(await explain('--pod=app/early')).toMatchObject({
+      code: 1,
+      entries: [],
+      notes: expect.arrayContaining([expect.stringContaining('created before its account got')]),
+    });
+  });
+
+  test('for a node: its pools, what has arrived, and what the file hides', async () => {
+    const { code, entries, notes } = await explain('--node=workers');
+    expect([code, entries, notes.join()]).toEqual([
+      0,
+      [REGISTRY],
+      expect.stringMatching(
+        /pools are: workers.*infra\/workers \(Sealed\) has arrived.*hides \/etc\/ostree\/auth.json/,
+      ),
+    ]);
+  });
+
+  test('--try asks the registry', async () => {
+    await using registry = await Registry.start({ users: { user: `${MARK}-good` } });
+    const digest = await registry.push('org/app:1', fileWith(auth('good', registry.host)));
+    const attempt = (password) =>
+      cluster.keyward(
+        ['explain', `${registry.host}/org/app:1`, '--try', `--insecure-registry=${registry.host}`, '--authfile=-'],
+        auth(password, registry.host),
+      );
+    expect(await attempt('good')).toMatchObject({ code: 0, stdout: expect.stringContaining(digest) });
+    expect(await attempt('bad')).toMatchObject({ code: 1, stdout: expect.stringContaining('(401)') });
+  });
+});
+
+test('status shows every kind, in colour only on a terminal, and --watch follows it', async () => {
+  const { stdout } = await cluster.keyward(['status', '-A']);
+  expect(stdout.match(/^\w+ \S+ {2}Ready/gm)).toHaveLength(5);
+  const onTerminal = async (NO_COLOR) =>
+    (
+      await run('script', ['-qec', `${KEYWARD} status -A`, '/dev/null'], {
+        env: { ...cluster.env, NO_COLOR, TERM: 'xterm' },
+      })
+    ).stdout;
+  expect(
+    [stdout, await onTerminal('1'), await onTerminal(undefined)].map((text) => text.includes('\u001b[32m')),
+  ).toEqual([false, false, true]);
+
+  const watching = cluster.spawn(['status', '--watch'], { env: cluster.env });
+  await expect.poll(() => watching.stdout).toContain('1 of 1 nodes');
+  await agent.stop();
+  await cluster.secret('infra/workers', auth('2'));
+  await expect
+    .poll(() => watching.stdout)
+    .toContain('targets 0 of 1 nodes\n   └─ node/workers  Progressing: waiting for its agent');
+  expect((await watching.stop('SIGINT')).code).toBe(0);
+});
+
+describe('doctor', () => {
+  const problems = async () => JSON.parse((await cluster.keyward(['doctor', '-o', 'json'])).stdout).problems;
+
+  test('names a silent agent, and passes a clean install', async () => {
+    expect(await problems()).toMatchObject([
+      { check: 'agent', message: 'the agent on workers is silent about the latest change' },
+    ]);
+    await keyward.host('workers', {});
+    expect(await cluster.keyward(['doctor'])).toMatchObject({ code: 0, stdout: expect.stringContaining('in order') });
+  });
+
+  test('names a removed grant, a blanket read, a leftover grant, broken policies and an old CRD', async () => {
+    await keyward.revoke(grants.workers);
+    await keyward.revoke(grants['keyward-system/regcred'].filter(({ metadata }) => metadata.namespace));
+    await applyAll(
+      cluster.admin,
+      JSON.stringify(
+        boundRole({ name: 'blanket' }, [{ apiGroups: [''], resources: ['secrets'], verbs: ['list'] }], CONTROLLER),
+      ),
+    );
+    await cluster.admin.delete(SB, refOf('app/shop'));
+    await keyward.revoke(
+      keyward.manifests.filter(
+        ({ kind, metadata }) =>
+          (kind.endsWith('Policy') && metadata.name.startsWith('secrets')) ||
+          (kind.endsWith('PolicyBinding') && metadata.name.startsWith('tokens')),
+      ),
+    );
+    const crd = keyward.manifests.find(({ metadata }) => metadata.name.startsWith('secretbundles'));
+    await cluster.admin.patch(CRDS, crd.metadata, {
+      spec: { versions: [{ ...crd.spec.versions[0], additionalPrinterColumns: [] }] },
+    });
+
+    const expected = [
+      ['secretbundles.keyward.dev is out of date', 'keyward manifests'],
+      [
+        'may not get, watch secrets workers in infra',
+        'kubectl get nodepullsecret/workers -o yaml | keyward rbac -f - | kubectl apply -f -',
+      ],
+      [
+        'ClusterRoleBinding/blanket lets keyward-system/keyward-controller list secrets cluster-wide',
+        'kubectl delete clusterrolebinding blanket',
+      ],
+      ['lets app/acting', 'kubectl delete rolebinding keyward:keyward-system:secretbundle:app:shop -n app'],
+      ['secrets.keyward-system.keyward.dev is absent', 'keyward manifests'],
+      ['tokens.keyward-system.keyward.dev is not in force', 'keyward manifests'],
+    ];
+    await expect
+      .poll(problems)
+      .toEqual(
+        expect.arrayContaining(
+          expected.map(([message, fix]) =>
+            expect.objectContaining({ message: expect.stringContaining(message), fix: expect.stringContaining(fix) }),
+          ),
+        ),
+      );
+    expect((await cluster.keyward(['doctor'])).code).toBe(1);
+  });
+});
+
+test('none of this printed a password', () => expectNoLeak(cluster));
