@@ -37,7 +37,7 @@ test("on seeded random RBAC, the direct answers are the server's, live and from 
     fc.constantFrom('User', 'Group', 'ServiceAccount'),
   );
   const subjects = [];
-  const objects = fc.sample(shape, 150).flatMap(([rules, namespace, style, kind], i) => {
+  const objects = Array.from(await fc.sample(shape, 150)).flatMap(([rules, namespace, style, kind], i) => {
     const name = `s${i}`;
     subjects.push({ kind, name, namespace: kind === 'ServiceAccount' ? (namespace ?? 'b') : undefined });
     const [own, binding] = boundRole({ name, namespace }, rules, {

@@ -90,6 +90,8 @@ test('stages out of order, broken files, files that differ and k3s paths are ref
   const k3s = join(scratchFolder(), 'server/cred/encryption-config.json');
   mkdirSync(dirname(k3s), { recursive: true });
   writeFileSync(k3s, plane.texts()[0]);
+  // Before 1.34, a server has to be younger than the file.
+  if (process.env.KEYWARD_KUBERNETES) await cluster.server.service.restart();
   const atK3s = (...args) => plane.spawn(args, [`--config=${k3s}`]).exited;
   await expectRefused(() => atK3s('rotate-keys'), 'k3s secrets-encrypt');
   expect([(await atK3s('status')).code, (await atK3s('reencrypt', '--skip')).code, readdirSync(dirname(k3s))]).toEqual([

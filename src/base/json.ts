@@ -57,3 +57,14 @@ export function withoutNulls(value: unknown): unknown {
     Object.entries(value).flatMap(([key, child]) => (child === null ? [] : [[key, withoutNulls(child)]])),
   );
 }
+
+/** The place of a syntax error, as words to add to a message. Nothing else of the parser's own message is taken. */
+export function whereJsonBreaks(text: string): string {
+  try {
+    JSON.parse(text);
+    return '';
+  } catch (error) {
+    const [, line, column] = /\(line (\d+) column (\d+)\)$/.exec(String(error)) ?? [];
+    return line ? `: its syntax breaks at line ${line}, column ${column}` : '';
+  }
+}

@@ -22,7 +22,7 @@ export const literal = (value: string | string[]) => JSON.stringify(value);
 
 /** A ValidatingAdmissionPolicy and its binding. Its first rule answers the probe of runtime/policy-probe.ts. */
 export function validatingPolicy(spec: PolicySpec): Manifest[] {
-  const { name, users, resource, subresources = [''], operations, variables = {}, validations } = spec;
+  const { name, users, resource, subresources = [''], operations, variables, validations } = spec;
   const apiVersion = `${ADMISSION_GROUP}/v1`;
   const metadata = { name, labels: installLabels() };
   const probe = {
@@ -43,7 +43,8 @@ export function validatingPolicy(spec: PolicySpec): Manifest[] {
           resourceRules: [{ apiGroups: [resource.group], apiVersions: ['*'], resources, operations }],
         },
         matchConditions: users && [{ name: 'caller', expression: `request.userInfo.username in ${literal(users)}` }],
-        variables: Object.entries(variables).map(([variable, expression]) => ({ name: variable, expression })),
+        variables:
+          variables && Object.entries(variables).map(([variable, expression]) => ({ name: variable, expression })),
         validations: [probe, ...validations.map((validation) => ({ ...validation, reason: 'Forbidden' }))],
       },
     },

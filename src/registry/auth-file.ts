@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, MAX_NESTING, nestsTooDeep, parseJson } from '../base/json.ts';
+import { isObject, type JsonObject, MAX_NESTING, nestsTooDeep, parseJson, whereJsonBreaks } from '../base/json.ts';
 import { Sensitive } from '../base/sensitive.ts';
 import { decodeBase64, decodeText } from '../base/text.ts';
 
@@ -39,7 +39,8 @@ export function parseAuthFile(bytes: Uint8Array, what: string): AuthFile {
   const text = decodeText(bytes);
   if (text?.trim() === '') throw new AuthFileError(`${what} is empty`);
   const value = text === undefined ? undefined : parseJson(text);
-  if (text === undefined || !isObject(value)) throw new AuthFileError(`${what} is not a JSON object`);
+  if (text === undefined || !isObject(value))
+    throw new AuthFileError(`${what} is not a JSON object${whereJsonBreaks(text ?? '')}`);
   if (nestsTooDeep(value)) throw new AuthFileError(`${what} nests deeper than the limit of ${MAX_NESTING} levels`);
 
   const flat = isFlat(value, what.endsWith(DOCKER_CFG));

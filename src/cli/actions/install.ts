@@ -19,6 +19,7 @@ interface ManifestsFlags extends Omit<Settings, 'insecureRegistries' | 'stageCom
   uninstall?: boolean;
   namespacedOnly?: boolean;
   crdsOnly?: boolean;
+  workloads: boolean;
 }
 
 interface RbacFlags extends Install, ClusterFlags, RbacOptions {
@@ -36,6 +37,7 @@ export async function manifests(flags: ManifestsFlags, stageCommand: string[]): 
   }
   const settings = { ...flags, ...installOf(flags), insecureRegistries: flags.insecureRegistry, stageCommand };
   let all = installManifests(DECLARATIONS, settings);
+  if (!flags.workloads) all = all.filter(({ apiVersion }) => apiVersion !== 'apps/v1');
   if (flags.crdsOnly) all = all.filter(({ kind }) => kind === 'CustomResourceDefinition');
   if (flags.namespacedOnly) {
     if (all.some(({ kind }) => kind === 'ClusterRole')) {

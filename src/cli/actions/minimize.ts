@@ -10,7 +10,8 @@ export async function minimize({ user, name }: { user: string; name?: string }, 
   for (const log of logs) {
     const summary = await readAuditLog(log, (event) => minimizer.observe(event));
     refuseIfNoLog(log, summary);
-    const { skipped, cutOff } = summary;
+    const { events, skipped, cutOff } = summary;
+    if (events === 0) warn(`${inputName(log)} is empty`);
     if (skipped.length > 0)
       warn(
         `${inputName(log)}: passed over ${count(skipped.length, 'line')} that held no audit event, the first being line ${skipped[0]}`,

@@ -1,3 +1,4 @@
+import { InputError } from '../../base/errors.ts';
 import { MIB, readTextInput } from '../../base/input.ts';
 import { readManifests } from '../../base/manifest-files.ts';
 import { isAllowed, parseAllowList } from '../../features/audit/allow-list.ts';
@@ -24,7 +25,10 @@ async function load(flags: Flags) {
     return { bindings: boundRules(await liveRbac(client)), namespace: flags.namespace ?? client.config.namespace };
   }
   const namespace = flags.namespace ?? 'default';
-  const bindings = boundRules(rbacFromFiles(await readManifests(flags.filename), namespace));
+  const found = await readManifests(flags.filename);
+  // A `helm template` that failed prints nothing, and that must not pass for a clean result.
+  if (found.length === 0) throw new InputError('the files hold no objects');
+  const bindings = boundRules(rbacFromFiles(found, namespace));
   if (bindings.length === 0) warn('the files hold no RoleBinding or ClusterRoleBinding');
   for (const { binding, role, rules } of bindings)
     if (!rules) warn(`${binding} refers to ${role}, which is not in the files, so what it grants is not known`);

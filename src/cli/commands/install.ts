@@ -19,6 +19,7 @@ export function addInstallCommands(program: Command): void {
     .option('--uninstall', 'leave out the Namespace and CRDs, so that kubectl delete takes no data with it')
     .option('--namespaced-only', 'print only what a team with no cluster rights can apply')
     .option('--crds-only', 'print only the CRDs, for the administrator to add')
+    .option('--no-workloads', 'leave out the Deployments and DaemonSets, to mend the rest of an install')
     .option('--image <image>', 'the container image', `keyward:${manifest.version}`)
     .option('--replicas <n>', 'replicas of the controller', positiveInteger, 1)
     .addOption(aggregateOption())

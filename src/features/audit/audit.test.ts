@@ -36,6 +36,7 @@ test.each(
     [grant('u', 'home', 'create', 'serviceaccounts/token', { resourceNames: ['other'] }), false],
     [grant('u', undefined, 'impersonate', 'serviceaccounts'), true],
     [grant('u', undefined, 'impersonate', 'users', { resourceNames: ['nobody'] }), false],
+    [grant('u', undefined, 'impersonate', 'groups'), true],
     [grant('u', 'ns', 'bind', 'clusterroles', RBAC), true],
     [grant('u', 'ns', 'escalate', 'roles', RBAC), true],
     [grant('u', undefined, 'get', 'nodes/proxy'), true],
@@ -69,6 +70,7 @@ const event = (fields) => ({ verb: 'get', user: { username: 'u' }, responseStatu
 test.each([
   [{ verb: 'get', requestURI: '/api/v1/*', objectRef: { resource: '*' } }],
   [{ verb: 'get', requestURI: '/logs/*' }],
+  [{ verb: 'get', requestURI: '/healthz', responseStatus: { code: 400 } }],
   [{ verb: 'get', requestURI: '/healthz', responseStatus: undefined, stage: 'RequestReceived' }],
 ])('%j grants nothing', (fields) => {
   const minimizer = new Minimizer('u');
@@ -128,4 +130,16 @@ test('any line is taken or passed over, and an endless one is refused', async ()
   await expect(readEvents(Readable.from([Buffer.alloc(17 * 2 ** 20, 'x')]), () => undefined)).rejects.toThrow(
     'limit of 16 MiB',
   );
+});
+
+test('a namespace stays one however its URL is spelt', () => {
+  const minimizer = new Minimizer('u');
+  minimizer.observe(
+    event({
+      verb: 'list',
+      requestURI: '/api/v1/namespaces%2Fa/secrets',
+      objectRef: { resource: 'secrets', namespace: 'a' },
+    }),
+  );
+  expect(minimizer.manifests('m').map(({ kind }) => kind)).toEqual(['Role', 'RoleBinding']);
 });

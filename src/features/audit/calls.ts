@@ -19,9 +19,9 @@ export function callsIn(event: JsonObject, user: string): { calls: Call[]; allow
   const [caller, actedAs] = [fields(event.user), isObject(event.impersonatedUser) ? event.impersonatedUser : undefined];
   if (caller.username !== user && actedAs?.username !== user) return undefined;
   const decision = fields(event.annotations)['authorization.k8s.io/decision'];
-  const { code } = fields(event.responseStatus);
-  // A request that was throttled never reached the authorizer.
-  if (decision === undefined && (typeof code !== 'number' || code === 429 || code >= 500)) return undefined;
+  const code = Number(fields(event.responseStatus).code ?? Number.NaN);
+  // With no decision on record, only these outcomes show that the authorizer was reached at all.
+  if (decision === undefined && !(code < 400 || [401, 403, 404, 409, 422].includes(code))) return undefined;
 
   const allowed = decision !== 'forbid' && code !== 401 && code !== 403;
   const own = (actedAs ?? caller).username === user || !allowed ? requestCalls(event, code === 201) : [];
@@ -40,7 +40,7 @@ function requestCalls(event: JsonObject, created: boolean): Call[] {
   const subresource = text(ref.subresource);
   // The log fills in a name and a namespace from the body, which the authorizer never saw.
   const nameless = (verb === 'create' && !subresource) || verb === 'deletecollection';
-  const inNamespace = !path || path.includes('/namespaces/');
+  const inNamespace = !path || path.includes('%') || path.includes('/namespaces/');
   const call = {
     verb,
     group: text(ref.apiGroup),

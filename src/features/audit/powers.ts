@@ -51,6 +51,13 @@ export function powersOf(rule: Rule): Power[] {
     may(['create'], '', 'serviceaccounts/token') && { how: 'mint a token', becomes: 'ServiceAccount', names },
     may(['impersonate'], '', 'serviceaccounts') && { how: 'impersonate', becomes: 'ServiceAccount', names },
     may(['impersonate'], '', 'users') && { how: 'impersonate', becomes: 'User', names, clusterOnly: true },
+    // That group is above RBAC, so no binding need show it.
+    may(['impersonate'], '', 'groups') &&
+      (names?.includes('system:masters') ?? true) && {
+        how: 'impersonate system:masters',
+        reads: 'indirectly',
+        clusterOnly: true,
+      },
     may(['impersonate'], '', 'groups') && { how: 'impersonate', becomes: 'Group', names, clusterOnly: true },
   ];
   return powers.filter((power) => !!power);

@@ -37,8 +37,13 @@ export class DerivedSecrets {
       const subject = secretSubject({ namespace: object.metadata.namespace, name: derivation.name });
       const id = derivation.ownerRef && `${derivation.name}/${derivation.ownerRef.uid}`;
       try {
-        if (id && !secrets.has(derivation.name) && this.#wentWithOwner(id, object)) collected.push(id);
-        else await this.#keep(derivation, subject, pass);
+        const missing = !secrets.has(derivation.name);
+        if (id && missing && this.#wentWithOwner(id, object)) {
+          collected.push(id);
+          continue;
+        }
+        await this.#keep(derivation, subject, pass);
+        if (id && missing && this.#seen.has(id)) this.#rebuilt.set(id, performance.now());
         if (id) this.#seen.add(id);
       } catch (error) {
         problems.push(
@@ -56,10 +61,7 @@ export class DerivedSecrets {
    * collected for want of one, and writing it once more would go on for ever.
    */
   #wentWithOwner(id: string, { status }: SecretBundle): boolean {
-    if (status?.collected?.includes(id) || performance.now() - (this.#rebuilt.get(id) ?? -Infinity) < MINUTE)
-      return true;
-    if (this.#seen.delete(id)) this.#rebuilt.set(id, performance.now());
-    return false;
+    return !!status?.collected?.includes(id) || performance.now() - (this.#rebuilt.get(id) ?? -Infinity) < MINUTE;
   }
 
   async #keep(

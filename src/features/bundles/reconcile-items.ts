@@ -21,3 +21,9 @@ export async function addItems(client: Client, object: SecretBundle, secret: Sec
   const metadata = { resourceVersion: secret.metadata.resourceVersion, annotations: { [MARKS.generated]: generated } };
   return await client.patch(SECRETS, secret.metadata, { metadata, data });
 }
+
+/** The record for an adopted Secret, which carries none of its own, so that damage to it is noticed too. */
+export function itemSizes({ spec }: SecretBundle, { data = {} }: Secret): string {
+  const keys = new Set(spec.items?.flatMap(keysOf));
+  return printSizes(new Map([...sizesOf(data)].filter(([key]) => keys.has(key))));
+}

@@ -21,7 +21,7 @@ import { createOnce, isOurs, MARKS, markOf } from './marks.ts';
 import { type BundleFacts, planBundle } from './plan-bundle.ts';
 import { PROFILES, type Secrets } from './profiles.ts';
 import { DerivedSecrets, renewTalosconfig, syncOwner } from './reconcile-derived.ts';
-import { addItems } from './reconcile-items.ts';
+import { addItems, itemSizes } from './reconcile-items.ts';
 
 const RETRY = 5 * SECOND;
 
@@ -110,7 +110,7 @@ function reconciler(runtime: Runtime, session: Session<SecretBundle>): Reconcile
     const object = await mark(seen, {
       fingerprint: bundle.fingerprint,
       generating: undefined,
-      generated: markOf(grown, 'generated'),
+      generated: grown && (markOf(grown, 'generated') ?? itemSizes(seen, grown)),
     });
 
     const pass = { client, object, bundle, secrets, unknown: new Set(failures.keys()), now: now() };

@@ -57,7 +57,10 @@ export async function agentFleet(
       );
       if (joined[0])
         throw new Error(`the host ${joined[0].metadata.name} joined during this run; run the command again`);
-      return await Promise.all([...hosts.map((host) => host.server(hash)), ...direct]);
+      // The pass goes through the kubeconfig's server, which may be one that no agent speaks for.
+      const own = await probeServer(client, { hash, changedAt: Infinity });
+      const views = await Promise.all([...hosts.map((host) => host.server(hash)), ...direct]);
+      return own.hash && !own.loaded ? [...views, own] : views;
     },
     [Symbol.dispose]() {
       for (const server of named) server.close();

@@ -27,8 +27,9 @@ const provider = z
   .refine((item) => Object.keys(item).length === 1, 'must be exactly one provider');
 
 const schema = z.object({
-  apiVersion: z.literal('apiserver.config.k8s.io/v1'),
-  kind: z.literal('EncryptionConfiguration'),
+  // The second spelling is an old one that API servers still read, and that Talos has written.
+  apiVersion: z.enum(['apiserver.config.k8s.io/v1', 'v1']),
+  kind: z.enum(['EncryptionConfiguration', 'EncryptionConfig']),
   resources: z
     .array(z.object({ resources: z.array(z.string().min(1)).min(1), providers: z.array(provider).min(1) }))
     .min(1),

@@ -13,7 +13,12 @@ export const resourceName = ({ group, plural }: Pick<Resource, 'group' | 'plural
   group ? `${plural}.${group}` : plural;
 
 export function isCovered(groups: Group[], resource: Pick<Resource, 'group' | 'plural'>): boolean {
-  return !!groupFor(groups, resource)?.entries.some((entry) => entry !== IDENTITY);
+  const first = groupFor(groups, resource);
+  // The server adds up the providers of every group that lists a resource in the same words.
+  const pattern = first?.resources.find((one) => covers(one, resource)) ?? '';
+  return groups.some(
+    ({ resources, entries }) => resources.includes(pattern) && entries.some((entry) => entry !== IDENTITY),
+  );
 }
 
 /** The resources whose stored objects may be under one of the file's keys. If one could be missing from the answer, it throws. */

@@ -10,10 +10,13 @@ export const isLocalKey = (entry: string) => LOCAL_PROVIDERS.some((provider) => 
 export const writerOf = ({ entries }: Group) => entries[0] ?? IDENTITY;
 export const isEnabled = (groups: Group[]) => groups.some((group) => writerOf(group) !== IDENTITY);
 
-/** The groups that `enable` turns on: those switched off, or every plain one if the file has no key at all. */
+/** The groups that `enable` turns on: that of Secrets and those switched off, or every one if the file has no key at all. */
 export function groupsToEnable(groups: Group[]): Group[] {
+  const ofSecrets = groupFor(groups, { group: '', plural: 'secrets' });
   const keyless = !groups.some(({ entries }) => entries.some((entry) => entry !== IDENTITY));
-  return groups.filter((group) => writerOf(group) === IDENTITY && (keyless || group.entries.some(isLocalKey)));
+  return groups.filter(
+    (group) => writerOf(group) === IDENTITY && (keyless || group.entries.some(isLocalKey) || group === ofSecrets),
+  );
 }
 
 export const rotatableGroups = (groups: Group[]) => groups.filter((group) => isLocalKey(writerOf(group)));

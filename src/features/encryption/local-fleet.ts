@@ -20,7 +20,7 @@ export async function localFleet(client: Client, paths: string[], urls: URL[]): 
         [...named, ...own].map((server, index) => probeServer(server, { hash, changedAt: changedAt(index) })),
       );
       // The kubeconfig's address may be a load balancer before those named, and then adds only if it shows one that lags.
-      return views.filter((view, index) => index < named.length || named.length === 0 || (!view.loaded && view.hash));
+      return views.filter((view, index) => index < named.length || named.length === 0 || !view.loaded);
     },
     [Symbol.dispose]() {
       for (const server of named) server.close();

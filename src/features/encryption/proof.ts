@@ -61,9 +61,10 @@ export function refuseIfLeftOut(leases: Lease[], servers: ServerView[], now: num
   const unmatched = live.filter(
     ({ metadata }) => !servers.some(({ lease }) => lease === `sha256:${hash('sha256', metadata.name)}`),
   );
-  // Before 1.34 a server names its Lease only after a reload, so those that do not are counted, each process once.
-  const anonymous = new Set(servers.filter(({ lease }) => !lease).map(({ epoch }) => epoch));
-  if (unmatched.length <= anonymous.size) return;
+  // Before 1.34 a server names its Lease only after a reload, so those that do not are counted, each process and each host once.
+  const anonymous = servers.filter(({ lease }) => !lease);
+  const hosts = new Set(anonymous.map(({ url }) => url.replace(/:\d+$/, '')));
+  if (unmatched.length <= Math.min(hosts.size, new Set(anonymous.map(({ epoch }) => epoch)).size)) return;
   const names = unmatched.map(
     ({ metadata }) =>
       `${metadata.labels?.['kubernetes.io/hostname'] ?? 'an unknown host'} (Lease kube-system/${metadata.name})`,

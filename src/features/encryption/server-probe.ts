@@ -40,7 +40,7 @@ export async function probeServer(client: Client, expected: Expectation): Promis
       ...view,
       why: manual
         ? 'it has no automatic reload, so restart it'
-        : 'it has not reloaded the file yet, which it does once a minute',
+        : 'it has not reloaded the file yet; it looks for new content once a minute, and if this lasts it needs a restart',
     };
   } catch (error) {
     return { url, loaded: false, why: messageOf(error) };

@@ -3,6 +3,7 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Sensitive } from '../../base/sensitive.ts';
 import { parseConfig } from './config-file.ts';
+import { isCovered } from './discovery.ts';
 import { editConfig } from './edit.ts';
 import { entryOf } from './etcd.ts';
 import { refuseIfLeftOut } from './proof.ts';
@@ -130,10 +131,17 @@ test('two addresses of one server do not cover two Leases', () => {
   const named = { lease: `sha256:${hash('sha256', 'a')}` };
   for (const servers of [
     [named, named],
-    [{ epoch: '1' }, { epoch: '1' }],
+    [
+      { url: 'a', epoch: '1' },
+      { url: 'b', epoch: '1' },
+    ],
+    [
+      { url: 'a:1', epoch: '1' },
+      { url: 'a:2', epoch: '2' },
+    ],
   ])
     expect(() => refuseIfLeftOut(leases, servers, 0)).toThrow('left out');
-  expect([refuseIfLeftOut(leases, [named, { epoch: '1' }], 0), refuseIfLeftOut(leases, [], 1000)]).toEqual([
+  expect([refuseIfLeftOut(leases, [named, { url: 'b', epoch: '1' }], 0), refuseIfLeftOut(leases, [], 1000)]).toEqual([
     undefined,
     undefined,
   ]);
@@ -146,4 +154,25 @@ test.each([
   ['k8s\0', 'identity'],
 ])('%s is under %s', (value, entry) => {
   expect(entryOf(value, ['aescbc:a', 'aescbc:a:b'])).toBe(entry);
+});
+
+test('a resource that two groups list is covered by the keys of both, and one shut out of a wildcard by none', () => {
+  const groups = [
+    { resources: ['secrets', 'events'], entries: ['identity'] },
+    { resources: ['secrets'], entries: ['aescbc:k'] },
+    { resources: ['*.*'], entries: ['aescbc:k'] },
+  ];
+  expect(['secrets', 'events', 'pods'].map((plural) => isCovered(groups, { group: '', plural }))).toEqual([
+    true,
+    false,
+    true,
+  ]);
+});
+
+test('the old header is read too', () => {
+  expect(
+    groupsIn(
+      '{"apiVersion":"v1","kind":"EncryptionConfig","resources":[{"resources":["secrets"],"providers":[{"identity":{}}]}]}',
+    ),
+  ).toHaveLength(1);
 });

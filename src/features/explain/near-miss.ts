@@ -30,7 +30,7 @@ export function whyMissed(key: string, image: Image, runtime: PullRuntime, hasAu
       !(containers && scheme) && !`/${image.path}/`.startsWith(`${path.replace(/^\/v[12]\/|\/$/, '')}/`),
       `its path does not cover ${image.path}`,
     ],
-    [containers && !hasAuth, 'a username with no "auth" is ignored'],
+    [containers && !hasAuth, 'it has no "auth", and a username and password without one are ignored'],
     [
       host !== image.host && !host.includes('*'),
       containers

@@ -9,6 +9,12 @@ import { REPOSITORIES } from './gatekeeper.ts';
 const account = ACCOUNTS.registryAuth;
 const PORT = 8443;
 
+/** For users to bind. */
+export const IMAGE_ROLES = [
+  userRole('keyward-image-puller', ['pull']),
+  userRole('keyward-image-pusher', ['pull', 'push']),
+];
+
 export const registryAuthDeclaration: FeatureDeclaration = {
   name: 'registry-auth',
   kinds: [],
@@ -26,11 +32,7 @@ export const registryAuthDeclaration: FeatureDeclaration = {
       why: 'Ask who may pull and push',
     },
   ],
-  objects: (settings) => [
-    userRole('keyward-image-puller', ['pull']),
-    userRole('keyward-image-pusher', ['pull', 'push']),
-    ...tokenService(settings),
-  ],
+  objects: (settings) => [...IMAGE_ROLES, ...tokenService(settings)],
 };
 
 function userRole(name: string, verbs: string[]): Manifest {

@@ -1,6 +1,7 @@
 import type { EncryptionNode } from '../../api/encryption-node.ts';
 import { installFlags } from '../../api/install.ts';
 import { ENCRYPTION_NODES, NODE_DELIVERIES } from '../../api/kinds.ts';
+import { DEFAULT_AGGREGATE } from '../../api/names.ts';
 import type { NodeDelivery } from '../../api/node-delivery.ts';
 import { InputError, messageOf } from '../../base/errors.ts';
 import { sameJson } from '../../base/json.ts';
@@ -39,7 +40,9 @@ export async function examine(
     });
     findings.push(...found);
   };
-  const reinstall = `keyward manifests${installFlags(settings)} --features ${settings.features.join(',')}${APPLY}`;
+  const aggregate = settings.aggregateName === DEFAULT_AGGREGATE ? '' : ` --aggregate-name ${settings.aggregateName}`;
+  // The workloads were made with flags that are not known here, and must not be reset.
+  const reinstall = `keyward manifests${installFlags(settings)} --features ${settings.features.join(',')}${aggregate} --no-workloads${APPLY}`;
   const own = installGrants(declarations, settings);
   const accounts = [
     ...new Map(own.map((grant) => [accountFor(grant, settings).name, accountFor(grant, settings)])).values(),
@@ -100,7 +103,7 @@ export async function examine(
     await check('the agents', () => checkAgents(client, NODE_DELIVERIES, 'agent'));
   if (settings.features.includes('encryption'))
     await check('the encryption agents', () => checkAgents(client, ENCRYPTION_NODES, 'encryption agent'));
-  return [...new Map(findings.map((finding) => [finding.message, finding])).values()];
+  return [...new Map(findings.map((finding) => [`${finding.message} ${finding.fix}`, finding])).values()];
 }
 
 async function checkCrd(client: Client, wanted: Manifest, fix: string): Promise<Finding[]> {
