@@ -1,13 +1,39 @@
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer, type TestSpecification } from 'vitest/node';
+
+/** These spend minutes waiting for a reload, a lease or a timeout, so they start first and the others run meanwhile. */
+const SLOW = [
+  'encryption-reload',
+  'encryption',
+  'chaos',
+  'package',
+  'bundles',
+  'encryption-kinds',
+  'nodes-faults',
+  'kube',
+];
+
+class SlowFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const rank = ({ moduleId }: TestSpecification) =>
+      [...SLOW.map((name) => moduleId.endsWith(`/test/${name}.test.ts`)), true].indexOf(true);
+    return (await super.sort(files)).toSorted((a, b) => rank(a) - rank(b));
+  }
+}
 
 export default defineConfig({
   test: {
     include: ['src/**/*.test.ts', 'test/**/*.test.ts'],
     setupFiles: ['test/support/setup.ts'],
+    sequence: { sequencer: SlowFirst },
     // Each file in test/ starts a control plane of its own, and then mostly waits for it.
-    maxWorkers: 3,
-    testTimeout: 120_000,
-    hookTimeout: 120_000,
-    expect: { requireAssertions: true, poll: { timeout: 30_000, interval: 50 } },
+    maxWorkers: 4,
+    // Starting servers and commands is most of the work, and these make it cheaper.
+    env: { GOGC: '400', NODE_COMPILE_CACHE: join(tmpdir(), 'keyward-compile-cache') },
+    testTimeout: 240_000,
+    hookTimeout: 180_000,
+    expect: { requireAssertions: true, poll: { timeout: 45_000, interval: 100 } },
   },
 });

@@ -5,6 +5,7 @@ import { bundlesBench } from './bundles.ts';
 import { encryptionBench } from './encryption.ts';
 import { identitiesBench } from './identities.ts';
 import { nodesBench } from './nodes.ts';
+import { startupBench } from './startup.ts';
 import { workloadsBench } from './workloads.ts';
 
 const BENCHMARKS = new Map([
@@ -14,6 +15,7 @@ const BENCHMARKS = new Map([
   ['bundles', bundlesBench],
   ['encryption', encryptionBench],
   ['audit', auditBench],
+  ['startup', startupBench],
 ]);
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : [...BENCHMARKS.keys()];

@@ -59,8 +59,7 @@ export async function workloadsBench(): Promise<void> {
   await controller.stop();
   const before = await serverWrites(admin);
   const restarted = await keyward.controller(['--metrics-address=127.0.0.1:0']);
-  const port = await restarted.until('it listens', () => /"metricsPort":(\d+)/.exec(restarted.stderr)?.[1]);
-  const metrics = async () => (await fetch(`http://127.0.0.1:${port}/metrics`)).text();
+  const metrics = async () => (await fetch(`${await restarted.metricsUrl()}/metrics`)).text();
   await until('a whole pass is done', async () => /^keyward_ready\{.*\} 1$/m.test(await metrics()));
   await restarted.stop();
   figure('writes after a restart', (await serverWrites(admin)) - before, '', { atMost: 0 });

@@ -1,7 +1,10 @@
+import { createPrivateKey } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { V1Volume } from '@kubernetes/client-node';
+import { decodeProtectedHeader, SignJWT } from 'jose';
 import { parseJson } from '../src/base/json.ts';
+import { unverifiedClaims } from '../src/base/jwt.ts';
 import { type Ref, refOf } from '../src/base/resource.ts';
 import { encodeBase64 } from '../src/base/text.ts';
 import { Client, pathOf } from '../src/kube/client.ts';
@@ -23,7 +26,7 @@ export interface AuditEvent {
   stage: string;
   requestURI: string;
   userAgent?: string;
-  user: { username: string };
+  user: { username: string; extra?: Record<string, string[]> };
   impersonatedUser?: { username: string };
   objectRef?: { apiGroup?: string; resource?: string; subresource?: string; namespace?: string; name?: string };
   responseStatus?: { code: number };
@@ -121,6 +124,14 @@ export class Cluster {
     const path = pathOf(SERVICE_ACCOUNTS, account, 'token');
     const body = { spec: { expirationSeconds: 6 * 3600, ...spec } };
     return (await this.admin.requests.json<{ status: { token: string } }>({ method: 'POST', path, body })).status.token;
+  }
+
+  /** The token with some claims changed, such as an expiry that the server would never grant. */
+  resign(token: string, claims: object): Promise<string> {
+    const header = { ...decodeProtectedHeader(token), alg: 'ES256' };
+    return new SignJWT({ ...unverifiedClaims(token), ...claims })
+      .setProtectedHeader(header)
+      .sign(createPrivateKey(this.plane.signer.key));
   }
 
   /** A token as kubelet would project it: bound to a pod on this node, so that it carries the node's name. */

@@ -24,6 +24,8 @@ export interface ControlPlaneOptions {
   /** kube-controller-manager: default accounts, namespace deletion, garbage collection and role aggregation. */
   controllerManager?: boolean;
   audit?: boolean;
+  /** Let etcd sync its log, without which it loses writes when it is killed. */
+  durable?: boolean;
   /** Further flags for each API server, by its number. */
   flags?: (index: number) => string[];
   apiServers?: number;
@@ -43,6 +45,8 @@ export interface ApiServer {
 export interface ControlPlane {
   ca: Pair;
   serving: Pair;
+  /** Its key signs ServiceAccount tokens. */
+  signer: Pair;
   etcd: Service;
   etcdUrl: string;
   servers: ApiServer[];
@@ -81,7 +85,7 @@ export async function startControlPlane(options: ControlPlaneOptions): Promise<C
     certificate('/O=system:masters/CN=admin', ca),
     certificate('/CN=service-accounts'),
   ]);
-  const { etcd, etcdUrl } = await startEtcd(folder);
+  const { etcd, etcdUrl } = await startEtcd(folder, options.durable);
   const auditPolicy = join(folder, 'audit-policy.json');
   writeFileSync(auditPolicy, JSON.stringify(AUDIT_POLICY));
 
@@ -140,10 +144,10 @@ export async function startControlPlane(options: ControlPlaneOptions): Promise<C
     for (const { client } of servers) client.close();
     await Promise.all(services.map((service) => service.stop()));
   };
-  return { ca, serving, etcd, etcdUrl, servers, stop };
+  return { ca, serving, signer, etcd, etcdUrl, servers, stop };
 }
 
-async function startEtcd(folder: string) {
+async function startEtcd(folder: string, durable = false) {
   const [etcdUrl, peerUrl] = [`http://${LOOPBACK}:${await freePort()}`, `http://${LOOPBACK}:${await freePort()}`];
   const args = [
     `--data-dir=${join(folder, 'etcd')}`,
@@ -152,7 +156,7 @@ async function startEtcd(folder: string) {
     `--listen-peer-urls=${peerUrl}`,
     `--initial-advertise-peer-urls=${peerUrl}`,
     `--initial-cluster=default=${peerUrl}`,
-    '--unsafe-no-fsync',
+    `--unsafe-no-fsync=${!durable}`,
     '--quota-backend-bytes=8000000000',
     '--heartbeat-interval=20',
     '--election-timeout=200',

@@ -97,6 +97,11 @@ export class Program {
     return { now: field('VmRSS'), peak: field('VmHWM') };
   }
 
+  /** For a process that was started with `--metrics-address=127.0.0.1:0`. */
+  async metricsUrl(): Promise<string> {
+    return `http://127.0.0.1:${await this.until('it listens', () => /"metricsPort":(\d+)/.exec(this.stderr)?.[1])}`;
+  }
+
   signal(signal: NodeJS.Signals): void {
     this.#child.kill(signal);
   }

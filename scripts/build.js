@@ -1,5 +1,17 @@
-import { chmod, rm } from 'node:fs/promises';
-import { build } from 'esbuild';
+// Plain JavaScript, because npm also runs this as `prepare`, wherever it happens to have put a clone.
+import { execFileSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { chmod, rm, symlink } from 'node:fs/promises';
+
+// For `npm install -g <git URL>`, npm runs `prepare` without installing the build tools here.
+if (!existsSync('node_modules/esbuild')) {
+  execFileSync(
+    'npm',
+    ['ci', '--include=dev', '--ignore-scripts', '--global=false', '--location=project', '--prefix=.'],
+    { stdio: ['ignore', 2, 2] },
+  );
+}
+const { build } = await import('esbuild');
 
 // Everything is bundled, so the package has no dependencies to install, and split, so each command loads only its own.
 await rm('dist', { recursive: true, force: true });
@@ -20,3 +32,4 @@ await build({
   logLevel: 'warning',
 });
 await chmod('dist/keyward.js', 0o755);
+await symlink('keyward.js', 'dist/keyward');

@@ -13,7 +13,7 @@ import { DAY } from '../src/base/time.ts';
 import { startBundles } from '../src/features/bundles/reconcile.ts';
 import { SECRETS, SERVICE_ACCOUNTS } from '../src/kube/resources.ts';
 import { runOnClock } from './support/clock.ts';
-import { expectReadsByName, metricsUrl } from './support/rules.ts';
+import { expectReadsByName } from './support/rules.ts';
 import { newPath, talosctlSecrets, validateMachineConfig } from './support/talos.ts';
 
 let cluster, keyward, controller;
@@ -87,7 +87,7 @@ test('the example templates render to configurations that talosctl accepts', asy
     'k8sserviceaccount',
     'talosconfig',
   ]);
-  const metrics = await (await fetch(`${await metricsUrl(controller)}/metrics`)).text();
+  const metrics = await (await fetch(`${await controller.metricsUrl()}/metrics`)).text();
   expect(metrics).toContain(
     `keyward_certificate_expiry_seconds{kind="SecretBundle",namespace="c",name="metal",item="etcd",fingerprint="${status.keys[0].fingerprint}"}`,
   );
@@ -257,6 +257,13 @@ test('bootstrap data goes with its own owner and stays gone, while the rest belo
   await remove(SERVICE_ACCOUNTS, 'machine');
   await expect.poll(async () => (await get('owned')).status.collected).toHaveLength(1);
   expect([await secretsOf('owned'), (await keyward.ready(SB, key('owned'))).status]).toEqual([[], 'True']);
+});
+
+test('damage to an adopted Custom bundle is noticed', async () => {
+  await cluster.secret(key('brought'), { p: 'a long password' });
+  await ready('brought', { profile: 'Custom', items: [{ name: 'p', password: {} }] });
+  await cluster.secret(key('brought'), { p: 'a' });
+  await expectReason('brought', 'BundleLost', 'p has been cut short');
 });
 
 test('the controller itself can neither overwrite nor delete a bundle', async () => {

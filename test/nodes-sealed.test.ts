@@ -8,15 +8,7 @@ import { NODE_DELIVERIES, NODE_PULL_SECRETS as POOLS } from '../src/api/kinds.ts
 import { NODES, SECRETS } from '../src/kube/resources.ts';
 import { KeyPair } from '../src/runtime/sealing.ts';
 import { auth, POOL_LABEL, poolOfOne, poolSpec, REGISTRY } from './support/pools.ts';
-import {
-  eventsOf,
-  expectNoLeak,
-  expectNoSecretIn,
-  expectReadsByName,
-  login,
-  MARK,
-  metricsUrl,
-} from './support/rules.ts';
+import { eventsOf, expectNoLeak, expectNoSecretIn, expectReadsByName, login, MARK } from './support/rules.ts';
 
 let cluster, keyward, controller;
 
@@ -276,7 +268,7 @@ test('status draws each pool from its sources to its nodes', async () => {
 });
 
 test('serves health and metrics, and logs JSON', async () => {
-  const url = await metricsUrl(controller);
+  const url = await controller.metricsUrl();
   expect([(await fetch(`${url}/healthz`)).status, (await fetch(`${url}/readyz`)).status]).toEqual([200, 200]);
   const metrics = await (await fetch(`${url}/metrics`)).text();
   expect(metrics).toMatch(/^keyward_leader 1$/m);
@@ -289,7 +281,7 @@ test('serves health and metrics, and logs JSON', async () => {
 
 test('the watch on a source stops when nothing names it', async () => {
   await cluster.admin.delete(POOLS, { name: 'mine' });
-  const url = await metricsUrl(controller);
+  const url = await controller.metricsUrl();
   await expect.poll(async () => (await fetch(`${url}/metrics`)).text()).not.toContain('name="mine"');
 });
 

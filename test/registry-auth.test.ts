@@ -1,8 +1,8 @@
-import { createPrivateKey, X509Certificate } from 'node:crypto';
+import { X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
-import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:tls';
-import { decodeProtectedHeader, SignJWT } from 'jose';
+import { decodeProtectedHeader } from 'jose';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { Cluster } from '../sandbox/cluster.ts';
 import { FaultProxy } from '../sandbox/fault-proxy.ts';
@@ -57,13 +57,7 @@ test.each(['scope=nonsense', 'service=another', 'scope=repository:a/b:pull&'.rep
 );
 
 test('expired, wrong-audience, missing and malformed credentials are 401', async () => {
-  const keyFile = cluster.server.service.args
-    .find((flag) => flag.startsWith('--service-account-signing-key-file'))
-    .split('=')[1];
-  const resigned = (changes) =>
-    new SignJWT({ ...unverifiedClaims(token), ...changes })
-      .setProtectedHeader(decodeProtectedHeader(token))
-      .sign(createPrivateKey(readFileSync(keyFile)));
+  const resigned = (changes) => cluster.resign(token, changes);
   expect((await ask('', basic(await resigned({})))).status).toBe(200);
   const passwords = [
     await resigned({ iat: 1e9, nbf: 1e9, exp: 1e9 + 600 }),

@@ -6,6 +6,7 @@ import { addDaemonCommands } from './commands/daemons.ts';
 import { addEncryptionCommands } from './commands/encryption.ts';
 import { addInspectCommands } from './commands/inspect.ts';
 import { addInstallCommands } from './commands/install.ts';
+import { addCompletion } from './completion.ts';
 import { collect } from './options.ts';
 
 /** Commands are only declared here and in commands/. Each loads its action when it runs, which keeps --help quick. */
@@ -25,5 +26,6 @@ export function buildProgram(): Command {
   addAuditCommands(program);
   addBundleCommands(program);
   addEncryptionCommands(program);
+  addCompletion(program);
   return program;
 }

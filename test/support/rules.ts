@@ -1,19 +1,13 @@
 import { expect } from 'vitest';
-import { encodeBase64 } from '../../src/base/text.ts';
+import { leakIn } from '../../sandbox/leaks.ts';
 
 /** Every password in the tests starts with this, so that one search finds any leak. */
 export const MARK = 'pw-marked';
 
-/** The mark as it appears inside base64, at each of the three alignments. */
-const ENCODED = ['', 'x', 'xx'].map((pad) => encodeBase64(pad + MARK).slice(pad ? 4 : 0, -4));
-
 export const login = (password, user = 'user') => `${user}:${MARK}-${password}`;
 
 export function expectNoSecretIn(text) {
-  for (const form of [MARK, ...ENCODED]) {
-    const at = text.indexOf(form);
-    expect(at < 0 ? '' : text.slice(Math.max(0, at - 200), at + 50)).toBe('');
-  }
+  expect(leakIn(text, MARK)).toBeUndefined();
 }
 
 /** Rule 1: the controller names every Secret that it reads, and no agent asks for one at all. */
@@ -42,9 +36,4 @@ export async function eventsOf(cluster, name) {
     query: { fieldSelector: `involvedObject.name=${name}` },
   });
   return items;
-}
-
-/** The address of a process that was started with `--metrics-address=127.0.0.1:0`. */
-export async function metricsUrl(program) {
-  return `http://127.0.0.1:${await program.until('it listens', () => /"metricsPort":(\d+)/.exec(program.stderr)?.[1])}`;
 }

@@ -1,0 +1,40 @@
+import { Command } from 'commander';
+import { range } from '../bench/measure.ts';
+import { cleanUpOnSignals } from '../sandbox/process.ts';
+import { inParallel } from '../src/base/async.ts';
+import { messageOf } from '../src/base/errors.ts';
+import { duration, positiveInteger } from '../src/cli/options.ts';
+import { runSeed, soak } from './runs.ts';
+
+const flags = new Command('./dev chaos')
+  .option('--seed <n>', 'the first seed', positiveInteger, 1)
+  .option('--seeds <n>', 'how many to run', positiveInteger, 20)
+  .option('--faults <n>', 'faults in each', positiveInteger, 8)
+  .option('--jobs <n>', 'seeds at once', positiveInteger, 3)
+  .option(
+    '--soak <duration>',
+    'instead, run under churn this long and check that memory and connections stay level',
+    duration,
+  )
+  .parse()
+  .opts<{ seed: number; seeds: number; faults: number; jobs: number; soak?: number }>();
+
+cleanUpOnSignals();
+if (flags.soak) await soak(flags.soak, console.log);
+else {
+  let failed = 0;
+  await inParallel(
+    range(flags.seeds).map((offset) => flags.seed + offset),
+    flags.jobs,
+    async (seed) => {
+      try {
+        console.log(`seed ${seed} passed: ${(await runSeed(seed, flags.faults)).join(', ')}`);
+      } catch (error) {
+        failed++;
+        console.error(`FAILED ${messageOf(error)}`);
+      }
+    },
+  );
+  console.log(`${flags.seeds - failed} passed, ${failed} failed`);
+  process.exitCode = Number(failed > 0);
+}

@@ -1,0 +1,112 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Cluster } from '../sandbox/cluster.ts';
+import { FaultProxy } from '../sandbox/fault-proxy.ts';
+import { applyAll, Installation } from '../sandbox/installation.ts';
+import type { Program } from '../sandbox/process.ts';
+import { unverifiedClaims } from '../src/base/jwt.ts';
+import { pause } from '../src/base/time.ts';
+import type { Random } from './random.ts';
+import { World } from './world.ts';
+
+/** Two controllers and three agents, all behind a proxy that can be made to misbehave. */
+export class Rig {
+  readonly cluster: Cluster;
+  readonly world: World;
+  readonly proxy: FaultProxy;
+  readonly controllers: Program[] = [];
+  /** The controller process that each token belongs to, by the token's id. */
+  readonly holders = new Map<string, number>();
+  readonly #keyward: Installation;
+  readonly #agents: Program[] = [];
+
+  private constructor(keyward: Installation, proxy: FaultProxy) {
+    [this.#keyward, this.cluster, this.proxy, this.world] = [keyward, keyward.cluster, proxy, new World(keyward)];
+  }
+
+  static async start(): Promise<Rig> {
+    const cluster = await Cluster.start({ controllerManager: true, durable: true });
+    const rig = new Rig(await Installation.into(cluster), await FaultProxy.before(cluster));
+    await rig.world.populate();
+    for (const index of [0, 1]) await rig.#restartController(index);
+    for (const index of rig.world.hosts.keys()) await rig.#restartAgent(index);
+    await rig.world.noteUntouchable();
+    return rig;
+  }
+
+  get leader(): number {
+    const leads = ({ stderr }: Program) =>
+      stderr.lastIndexOf('controllers started') > stderr.lastIndexOf('controllers stopped');
+    return Math.max(0, this.controllers.findIndex(leads));
+  }
+
+  /** Any of its processes that has ended although nobody ended it. */
+  crashed(): Program[] {
+    return [...this.controllers, ...this.#agents].filter(({ running }) => !running);
+  }
+
+  /** The faults by name. Each does its harm, runs `meanwhile` during it, and leaves nothing broken but what Keyward must mend. */
+  faults(random: Random, meanwhile: () => Promise<void>): Record<string, () => Promise<unknown>> {
+    const { proxy, cluster } = this;
+    const answering = (status: number) => async () => {
+      let requests = 0;
+      proxy.rule = ({ url }) =>
+        requests++ % 2 === 0 && (status !== 410 || url.includes('watch=true'))
+          ? { status, retryAfter: status === 429 ? 1 : undefined }
+          : undefined;
+      proxy.dropConnections();
+      await meanwhile().then(() => pause(1000));
+      proxy.rule = () => undefined;
+    };
+    const then = (harm: () => unknown) => () => Promise.resolve(harm()).then(meanwhile);
+    return {
+      'kill the leader': then(() => this.#restartController(this.leader)),
+      'kill both controllers': then(() => Promise.all([0, 1].map((index) => this.#restartController(index)))),
+      'kill an agent': then(() => this.#restartAgent(random.below(this.#agents.length))),
+      'kill the API server': then(() => cluster.server.service.restart()),
+      'kill etcd': then(() => cluster.plane.etcd.restart()),
+      'hang watches': then(() => proxy.freezeWatches()),
+      'drop connections': then(() => proxy.dropConnections()),
+      'send GOAWAY': then(() => proxy.goAway()),
+      'answer 410': answering(410),
+      'answer 429': answering(429),
+      'answer 500': answering(500),
+      'revoke a grant': async () => {
+        const grants = random.pick(this.world.grants);
+        await this.#keyward.revoke(grants);
+        proxy.dropConnections();
+        await meanwhile().then(() => pause(1000));
+        await applyAll(cluster.admin, JSON.stringify(grants));
+      },
+      'expire the token': then(() => this.#restartController(this.leader, 'expiring')),
+    };
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    this.proxy[Symbol.dispose]();
+    await this.cluster.stop();
+  }
+
+  /** With `expiring`, its first token runs out in seconds, after its successor has been put in the file as kubelet would. */
+  async #restartController(index: number, expiring?: 'expiring'): Promise<void> {
+    await this.controllers[index]?.stop(expiring ? 'SIGTERM' : 'SIGKILL');
+    const token = await this.#keyward.token();
+    // The server allows a minute's leeway.
+    const first = expiring ? await this.cluster.resign(token, { exp: Math.floor(Date.now() / 1000) - 55 }) : token;
+    const env = this.cluster.podEnv(first, this.proxy.url);
+    const program = this.cluster.spawn(['controller', '--leader-elect', '--metrics-address=127.0.0.1:0'], { env });
+    this.controllers[index] = program;
+    this.holders.set(`JTI=${String(unverifiedClaims(token)?.jti)}`, program.pid);
+    if (!expiring) return;
+    await program.until('it has used that token', () =>
+      this.proxy.seen.some(({ authorization }) => authorization === `Bearer ${first}`),
+    );
+    writeFileSync(join(env.KEYWARD_SERVICE_ACCOUNT_DIR, 'token'), token);
+  }
+
+  async #restartAgent(index: number): Promise<void> {
+    const host = this.world.hosts[index];
+    await this.#agents[index]?.stop('SIGKILL');
+    if (host) this.#agents[index] = this.#keyward.agent(host, [], this.proxy.url);
+  }
+}

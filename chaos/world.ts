@@ -1,0 +1,175 @@
+import { authJson, type Cluster } from '../sandbox/cluster.ts';
+import { type Host, type Installation, loginsIn } from '../sandbox/installation.ts';
+import { NODE_PULL_SECRETS, REGISTRY_IDENTITIES, SECRET_BUNDLES, WORKLOAD_PULL_SECRETS } from '../src/api/kinds.ts';
+import { sameJson } from '../src/base/json.ts';
+import { unverifiedClaims } from '../src/base/jwt.ts';
+import { type Manifest, refOf } from '../src/base/resource.ts';
+import { NAMESPACES, NODES, SECRETS, SERVICE_ACCOUNTS } from '../src/kube/resources.ts';
+import type { Random } from './random.ts';
+
+/** Every password begins with this. */
+export const MARK = 'chaos-password';
+const SOURCES = ['first', 'second'];
+const MAX_NAMESPACES = 6;
+const SELECTED = { chaos: 'yes' };
+/** Secrets that must end as they began: two of other people's, in the way of a copy and of an identity, and a bundle. */
+const UNTOUCHABLE = ['taken/regcred', 'taken/default-id', 'infra/bundle'];
+
+/** What the cluster has been told, and so what Keyward must make of it. */
+export class World {
+  readonly hosts: Host[] = [];
+  /** By object, so that one can be revoked and restored. */
+  readonly grants: Manifest[][] = [];
+  readonly #keyward: Installation;
+  readonly #cluster: Cluster;
+  readonly #passwords = new Map<string, string>();
+  /** Whether each is selected. */
+  readonly #namespaces = new Map<string, boolean>();
+  readonly #nodes = new Map<string, boolean>();
+  #untouched: unknown;
+  #serial = 0;
+
+  constructor(keyward: Installation) {
+    this.#keyward = keyward;
+    this.#cluster = keyward.cluster;
+  }
+
+  async populate(): Promise<void> {
+    const [keyward, cluster] = [this.#keyward, this.#cluster];
+    await cluster.namespace('infra');
+    await cluster.namespace('taken', SELECTED);
+    for (const key of UNTOUCHABLE.slice(0, 2))
+      await cluster.secret(key, authJson({ theirs: 'their:own' }), 'kubernetes.io/dockerconfigjson');
+    for (const source of SOURCES) await this.#rotate(source);
+    for (let i = 0; i < 3; i++) {
+      await this.#addNamespace();
+      this.hosts.push(await keyward.host(`node-${i}`, SELECTED));
+      this.#nodes.set(`node-${i}`, true);
+    }
+    const [sources, selector] = [SOURCES.map((name) => ({ namespace: 'infra', name })), { matchLabels: SELECTED }];
+    const targets = { namespaces: { selector }, attachTo: ['*'] };
+    this.grants.push(
+      await keyward.create(NODE_PULL_SECRETS, 'pool', { nodeSelector: selector, sources }),
+      await keyward.create(WORKLOAD_PULL_SECRETS, 'keyward-system/regcred', {
+        sources,
+        ...targets,
+        withdrawAfter: '1s',
+      }),
+      await keyward.create(REGISTRY_IDENTITIES, 'keyward-system/id', {
+        registries: ['own.example'],
+        audience: 'chaos',
+        ...targets,
+      }),
+      await keyward.create(SECRET_BUNDLES, 'infra/bundle', {
+        profile: 'Custom',
+        items: [
+          { name: 'password', password: {} },
+          { name: 'ca', ca: {} },
+        ],
+      }),
+    );
+  }
+
+  async noteUntouchable(): Promise<void> {
+    await this.#keyward.wait(SECRET_BUNDLES, 'infra/bundle');
+    this.#untouched = await this.#untouchable();
+  }
+
+  /** One change, chosen now and safe to attempt again until it succeeds. */
+  change(random: Random): () => Promise<unknown> {
+    const { admin } = this.#cluster;
+    const [source, namespace, node] = [
+      random.pick(SOURCES),
+      random.pick(this.#namespaces.keys()),
+      random.pick(this.#nodes.keys()),
+    ];
+    const account = { namespace, name: `app-${random.below(3)}` };
+    const selected = random.below(3) > 0;
+    const labels = { metadata: { labels: { chaos: selected ? 'yes' : null } } };
+    const crowded = this.#namespaces.size >= MAX_NAMESPACES;
+    return random.pick([
+      () => this.#rotate(source),
+      () => this.#rotate(source),
+      () => admin.delete(SECRETS, { namespace: 'infra', name: source }).then(() => this.#passwords.delete(source)),
+      () =>
+        crowded
+          ? admin.delete(NAMESPACES, { name: namespace }).then(() => this.#namespaces.delete(namespace))
+          : this.#addNamespace(),
+      () => admin.patch(NAMESPACES, { name: namespace }, labels).then(() => this.#namespaces.set(namespace, selected)),
+      () => admin.patch(NODES, { name: node }, labels).then(() => this.#nodes.set(node, selected)),
+      () => admin.apply(SERVICE_ACCOUNTS, { metadata: account }),
+      () => admin.delete(SERVICE_ACCOUNTS, account),
+      () => admin.delete(SECRETS, { namespace, name: 'regcred' }),
+    ]);
+  }
+
+  /** Everything that is not as it should be. */
+  async faults(): Promise<string[]> {
+    const faults: string[] = [];
+    const compare = (what: string, found: unknown, wanted: unknown) =>
+      sameJson(found, wanted) || faults.push(`${what}: ${JSON.stringify(found)}, not ${JSON.stringify(wanted)}`);
+    const present = SOURCES.filter((source) => this.#passwords.has(source));
+    const merged =
+      present.length > 0 ? Object.assign({}, ...present.toReversed().map((source) => this.#logins(source))) : undefined;
+    for (const host of this.hosts) compare(host.name, host.logins(), this.#nodes.get(host.name) ? merged : undefined);
+
+    for (const [namespace, selected] of this.#namespaces) {
+      const secrets = await this.#cluster.admin.list(SECRETS, { namespace });
+      const accounts = await this.#cluster.admin.list(SERVICE_ACCOUNTS, { namespace });
+      const loginsOf = (name: string) =>
+        loginsIn(
+          secrets
+            .filter(({ metadata }) => metadata.name === name)
+            .map(({ data }) => atob(data?.['.dockerconfigjson'] ?? ''))[0],
+        );
+      const shared = selected && merged ? ['regcred'] : [];
+      const own = (name: string) => (selected ? [`${name}-id`] : []);
+      compare(`${namespace}/regcred`, loginsOf('regcred'), selected ? merged : undefined);
+      compare(
+        `the Secrets in ${namespace}`,
+        secrets.map(({ metadata }) => metadata.name).toSorted(),
+        [...accounts.flatMap(({ metadata }) => own(metadata.name)), ...shared].toSorted(),
+      );
+      for (const { metadata, imagePullSecrets = [] } of accounts) {
+        compare(
+          `the references of ${namespace}/${metadata.name}`,
+          imagePullSecrets.map(({ name }) => name ?? '').toSorted(),
+          [...own(metadata.name), ...shared],
+        );
+        const claims = unverifiedClaims(loginsOf(`${metadata.name}-id`)?.['own.example']?.split(':')[1] ?? '')?.[
+          'kubernetes.io'
+        ] as Record<string, { uid: string }> | undefined;
+        const secret = secrets.find((one) => one.metadata.name === `${metadata.name}-id`);
+        if (selected)
+          compare(
+            `the token of ${namespace}/${metadata.name}`,
+            [claims?.serviceaccount?.uid, claims?.secret?.uid],
+            [metadata.uid, secret?.metadata.uid],
+          );
+      }
+    }
+    if (!sameJson(await this.#untouchable(), this.#untouched))
+      faults.push('a foreign Secret or the bundle has changed');
+    return faults;
+  }
+
+  #logins(source: string): Record<string, string> {
+    const login = `${source}:${this.#passwords.get(source)}`;
+    return { 'shared.example': login, [`${source}.example`]: login };
+  }
+
+  async #rotate(source: string): Promise<void> {
+    this.#passwords.set(source, `${MARK}-${this.#serial++}`);
+    await this.#cluster.secret(`infra/${source}`, authJson(this.#logins(source)));
+  }
+
+  async #addNamespace(): Promise<void> {
+    const name = `team-${this.#serial++}`;
+    await this.#cluster.namespace(name, SELECTED);
+    this.#namespaces.set(name, true);
+  }
+
+  #untouchable() {
+    return Promise.all(UNTOUCHABLE.map((key) => this.#cluster.admin.get(SECRETS, refOf(key))));
+  }
+}

@@ -1,0 +1,223 @@
+# Generated from src/ by ./dev generate.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: nodepullsecrets.keyward.dev
+  labels:
+    app.kubernetes.io/name: keyward
+spec:
+  group: keyward.dev
+  scope: Cluster
+  names:
+    kind: NodePullSecret
+    plural: nodepullsecrets
+    singular: nodepullsecret
+    shortNames:
+      - nps
+    categories:
+      - keyward
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Reason
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
+        - name: Delivery
+          type: string
+          jsonPath: .spec.delivery
+        - name: Nodes
+          type: integer
+          jsonPath: .status.matchedNodes
+        - name: Delivered
+          type: integer
+          jsonPath: .status.deliveredNodes
+        - name: Digest
+          type: string
+          jsonPath: .status.targetDigest
+          priority: 1
+        - name: Message
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].message
+          priority: 1
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: Delivers registry credentials to /run/ostree/auth.json on a pool of nodes.
+          required:
+            - spec
+          properties:
+            spec:
+              description: What is wanted.
+              type: object
+              properties:
+                nodeSelector:
+                  type: object
+                  properties:
+                    matchLabels:
+                      description: Labels that must all be present.
+                      type: object
+                      additionalProperties:
+                        type: string
+                        maxLength: 63
+                    matchExpressions:
+                      description: Requirements that must all hold.
+                      maxItems: 64
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          key:
+                            type: string
+                            minLength: 1
+                            maxLength: 317
+                            description: The label to look at.
+                          operator:
+                            type: string
+                            enum:
+                              - In
+                              - NotIn
+                              - Exists
+                              - DoesNotExist
+                            description: How the label relates to the values.
+                          values:
+                            description: The values, for In and NotIn.
+                            maxItems: 1024
+                            type: array
+                            items:
+                              type: string
+                              maxLength: 63
+                        required:
+                          - key
+                          - operator
+                        x-kubernetes-validations:
+                          - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                            message: In and NotIn need values; Exists and DoesNotExist take none
+                  description: The nodes of this pool; {} is all. Prefer labels under node-restriction.kubernetes.io/, which a kubelet cannot give itself.
+                sources:
+                  minItems: 1
+                  maxItems: 64
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      namespace:
+                        type: string
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        description: The namespace of the Secret.
+                      name:
+                        type: string
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        description: A Secret with a .dockerconfigjson or .dockercfg key, of any type.
+                    required:
+                      - namespace
+                      - name
+                  description: Secrets to merge, in order. The first to name a registry wins.
+                delivery:
+                  default: Sealed
+                  description: Sealed encrypts to each node's own key. Mounted goes through one Secret that every node can read.
+                  type: string
+                  enum:
+                    - Sealed
+                    - Mounted
+                image:
+                  description: An image to resolve to a digest and hand to each agent's stage command.
+                  type: string
+                  maxLength: 512
+                  pattern: ^[A-Za-z0-9[][-A-Za-z0-9._:/@+[\]]*$
+              required:
+                - nodeSelector
+                - sources
+            status:
+              description: What has been seen and done.
+              type: object
+              properties:
+                observedGeneration:
+                  description: The generation of the spec that this status describes.
+                  type: integer
+                conditions:
+                  description: Ready is true only when everything has arrived.
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        type: string
+                        description: Ready, or Warning for something that works but deserves a look.
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                        description: Whether the condition holds.
+                      reason:
+                        type: string
+                        description: The cause, in one word.
+                      message:
+                        type: string
+                        description: The cause, and what to do about it.
+                      observedGeneration:
+                        description: The generation that this describes.
+                        type: integer
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                        description: When the status last changed.
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                failures:
+                  description: The first few things that have not arrived, and why.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      subject:
+                        type: string
+                        description: The source or target, such as node/a or secret/infra/registry.
+                      reason:
+                        type: string
+                        description: The cause, in one word.
+                      message:
+                        type: string
+                        description: The cause in full.
+                    required:
+                      - subject
+                      - reason
+                      - message
+                observedSources:
+                  description: A digest of the versions (not the content) of the sources that this status describes, for keyward wait.
+                  type: string
+                matchedNodes:
+                  description: Nodes that the selector matches.
+                  type: integer
+                deliveredNodes:
+                  description: Nodes whose auth file holds the sources as they are now.
+                  type: integer
+                observedTargets:
+                  description: A digest of the UIDs of the nodes that this status describes, for keyward wait.
+                  type: string
+                targetDigest:
+                  description: The digest that the image last resolved to.
+                  type: string
+                resolvedImage:
+                  description: The value of spec.image that targetDigest belongs to.
+                  type: string

@@ -1,0 +1,259 @@
+# Generated from src/ by ./dev generate.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: registryidentities.keyward.dev
+  labels:
+    app.kubernetes.io/name: keyward
+spec:
+  group: keyward.dev
+  scope: Namespaced
+  names:
+    kind: RegistryIdentity
+    plural: registryidentities
+    singular: registryidentity
+    shortNames:
+      - rid
+    categories:
+      - keyward
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Reason
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
+        - name: Audience
+          type: string
+          jsonPath: .spec.audience
+        - name: Accounts
+          type: integer
+          jsonPath: .status.matchedAccounts
+        - name: Issued
+          type: integer
+          jsonPath: .status.deliveredAccounts
+        - name: Message
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].message
+          priority: 1
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: Gives each chosen ServiceAccount a pull Secret of its own, holding a short-lived token for a registry.
+          required:
+            - spec
+          properties:
+            spec:
+              description: What is wanted.
+              type: object
+              properties:
+                registries:
+                  description: Registry hosts, as host[:port]. Each gets an entry.
+                  maxItems: 32
+                  type: array
+                  items:
+                    type: string
+                    maxLength: 255
+                    pattern: ^[A-Za-z0-9*[][-A-Za-z0-9.*\]]*(:[0-9A-Fa-f.:\]]+)?(\/[-a-z0-9._/]+)?$
+                registryService:
+                  description: A Service whose DNS names, addresses and ports are hosts too.
+                  type: object
+                  properties:
+                    namespace:
+                      type: string
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      description: The Service's namespace.
+                    name:
+                      type: string
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      description: The Service's name.
+                  required:
+                    - namespace
+                    - name
+                audience:
+                  type: string
+                  maxLength: 253
+                  pattern: ^[!-~]+$
+                  description: The only audience of the tokens. It must not be one that the API server accepts.
+                expirationSeconds:
+                  default: 3600
+                  description: The lifetime to ask for. The server may grant less.
+                  type: integer
+                  minimum: 600
+                  maximum: 2147483647
+                format:
+                  default: dockerconfigjson
+                  description: The type of the Secrets; dockercfg is the legacy one.
+                  type: string
+                  enum:
+                    - dockerconfigjson
+                    - dockercfg
+                namespaces:
+                  description: "The target namespaces: the names and the selector, united. Left out, the object's own."
+                  type: object
+                  properties:
+                    names:
+                      description: Namespaces by name.
+                      maxItems: 2048
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    selector:
+                      description: 'Namespaces by label; {} is all. Those annotated keyward.dev/exclude: "true" are skipped.'
+                      type: object
+                      properties:
+                        matchLabels:
+                          description: Labels that must all be present.
+                          type: object
+                          additionalProperties:
+                            type: string
+                            maxLength: 63
+                        matchExpressions:
+                          description: Requirements that must all hold.
+                          maxItems: 64
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              key:
+                                type: string
+                                minLength: 1
+                                maxLength: 317
+                                description: The label to look at.
+                              operator:
+                                type: string
+                                enum:
+                                  - In
+                                  - NotIn
+                                  - Exists
+                                  - DoesNotExist
+                                description: How the label relates to the values.
+                              values:
+                                description: The values, for In and NotIn.
+                                maxItems: 1024
+                                type: array
+                                items:
+                                  type: string
+                                  maxLength: 63
+                            required:
+                              - key
+                              - operator
+                            x-kubernetes-validations:
+                              - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                message: In and NotIn need values; Exists and DoesNotExist take none
+                attachTo:
+                  default:
+                    - default
+                  description: The ServiceAccounts to serve in each target namespace. ["*"] is all, and [] none.
+                  maxItems: 64
+                  type: array
+                  items:
+                    type: string
+                    maxLength: 253
+                    pattern: ^\*$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                serviceAccountName:
+                  description: An account in the object's namespace to make its requests as, so that RBAC decides what it reaches. Make one for the purpose.
+                  type: string
+                  maxLength: 253
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+              required:
+                - audience
+              x-kubernetes-validations:
+                - rule: (has(self.registries) && size(self.registries) > 0) || has(self.registryService)
+                  message: give registries, registryService or both
+            status:
+              description: What has been seen and done.
+              type: object
+              properties:
+                observedGeneration:
+                  description: The generation of the spec that this status describes.
+                  type: integer
+                conditions:
+                  description: Ready is true only when everything has arrived.
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        type: string
+                        description: Ready, or Warning for something that works but deserves a look.
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                        description: Whether the condition holds.
+                      reason:
+                        type: string
+                        description: The cause, in one word.
+                      message:
+                        type: string
+                        description: The cause, and what to do about it.
+                      observedGeneration:
+                        description: The generation that this describes.
+                        type: integer
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                        description: When the status last changed.
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                failures:
+                  description: The first few things that have not arrived, and why.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      subject:
+                        type: string
+                        description: The source or target, such as node/a or secret/infra/registry.
+                      reason:
+                        type: string
+                        description: The cause, in one word.
+                      message:
+                        type: string
+                        description: The cause in full.
+                    required:
+                      - subject
+                      - reason
+                      - message
+                observedSources:
+                  description: A digest of the versions (not the content) of the sources that this status describes, for keyward wait.
+                  type: string
+                matchedAccounts:
+                  description: Chosen ServiceAccounts that exist.
+                  type: integer
+                deliveredAccounts:
+                  description: Those among them that refer to their Secret.
+                  type: integer
+                servedNamespaces:
+                  description: For a selector in a scoped install, the install's namespaces.
+                  type: array
+                  items:
+                    type: string
+                hosts:
+                  description: The registry hosts in each Secret.
+                  type: array
+                  items:
+                    type: string

@@ -1,0 +1,260 @@
+# Generated from src/ by ./dev generate.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: workloadpullsecrets.keyward.dev
+  labels:
+    app.kubernetes.io/name: keyward
+spec:
+  group: keyward.dev
+  scope: Namespaced
+  names:
+    kind: WorkloadPullSecret
+    plural: workloadpullsecrets
+    singular: workloadpullsecret
+    shortNames:
+      - wps
+    categories:
+      - keyward
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Reason
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
+        - name: Namespaces
+          type: integer
+          jsonPath: .status.matchedNamespaces
+        - name: Delivered
+          type: integer
+          jsonPath: .status.deliveredNamespaces
+        - name: Accounts
+          type: integer
+          jsonPath: .status.deliveredAccounts
+        - name: Message
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].message
+          priority: 1
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: Merges registry credentials into a pull Secret in each target namespace, and attaches it to ServiceAccounts.
+          required:
+            - spec
+          properties:
+            spec:
+              description: What is wanted.
+              type: object
+              properties:
+                sources:
+                  minItems: 1
+                  maxItems: 64
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        description: A Secret with a .dockerconfigjson or .dockercfg key, of any type.
+                      namespace:
+                        description: Its namespace. Left out, the object's own.
+                        type: string
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    required:
+                      - name
+                  description: Secrets to merge, in order. The first to name a registry wins.
+                secretName:
+                  description: The name of the copy in each namespace. Left out, the object's name.
+                  type: string
+                  maxLength: 253
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                withdrawAfter:
+                  default: 5m
+                  description: How long the entries of a source that is deleted or invalid stay in the copies.
+                  type: string
+                  pattern: ^(0|([0-9]{1,9}(\.[0-9]{1,9})?(ms|s|m|h)){1,4})$
+                namespaces:
+                  description: "The target namespaces: the names and the selector, united. Left out, the object's own."
+                  type: object
+                  properties:
+                    names:
+                      description: Namespaces by name.
+                      maxItems: 2048
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    selector:
+                      description: 'Namespaces by label; {} is all. Those annotated keyward.dev/exclude: "true" are skipped.'
+                      type: object
+                      properties:
+                        matchLabels:
+                          description: Labels that must all be present.
+                          type: object
+                          additionalProperties:
+                            type: string
+                            maxLength: 63
+                        matchExpressions:
+                          description: Requirements that must all hold.
+                          maxItems: 64
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              key:
+                                type: string
+                                minLength: 1
+                                maxLength: 317
+                                description: The label to look at.
+                              operator:
+                                type: string
+                                enum:
+                                  - In
+                                  - NotIn
+                                  - Exists
+                                  - DoesNotExist
+                                description: How the label relates to the values.
+                              values:
+                                description: The values, for In and NotIn.
+                                maxItems: 1024
+                                type: array
+                                items:
+                                  type: string
+                                  maxLength: 63
+                            required:
+                              - key
+                              - operator
+                            x-kubernetes-validations:
+                              - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                message: In and NotIn need values; Exists and DoesNotExist take none
+                attachTo:
+                  default:
+                    - default
+                  description: The ServiceAccounts to serve in each target namespace. ["*"] is all, and [] none.
+                  maxItems: 64
+                  type: array
+                  items:
+                    type: string
+                    maxLength: 253
+                    pattern: ^\*$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                serviceAccountName:
+                  description: An account in the object's namespace to make its requests as, so that RBAC decides what it reaches. Make one for the purpose.
+                  type: string
+                  maxLength: 253
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+              required:
+                - sources
+            status:
+              description: What has been seen and done.
+              type: object
+              properties:
+                observedGeneration:
+                  description: The generation of the spec that this status describes.
+                  type: integer
+                conditions:
+                  description: Ready is true only when everything has arrived.
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        type: string
+                        description: Ready, or Warning for something that works but deserves a look.
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                        description: Whether the condition holds.
+                      reason:
+                        type: string
+                        description: The cause, in one word.
+                      message:
+                        type: string
+                        description: The cause, and what to do about it.
+                      observedGeneration:
+                        description: The generation that this describes.
+                        type: integer
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                        description: When the status last changed.
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                failures:
+                  description: The first few things that have not arrived, and why.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      subject:
+                        type: string
+                        description: The source or target, such as node/a or secret/infra/registry.
+                      reason:
+                        type: string
+                        description: The cause, in one word.
+                      message:
+                        type: string
+                        description: The cause in full.
+                    required:
+                      - subject
+                      - reason
+                      - message
+                observedSources:
+                  description: A digest of the versions (not the content) of the sources that this status describes, for keyward wait.
+                  type: string
+                matchedAccounts:
+                  description: Chosen ServiceAccounts that exist.
+                  type: integer
+                deliveredAccounts:
+                  description: Those among them that refer to their Secret.
+                  type: integer
+                servedNamespaces:
+                  description: For a selector in a scoped install, the install's namespaces.
+                  type: array
+                  items:
+                    type: string
+                matchedNamespaces:
+                  description: Target namespaces that exist.
+                  type: integer
+                deliveredNamespaces:
+                  description: Those among them whose copy is current.
+                  type: integer
+                withdrawals:
+                  description: The sources for which withdrawAfter is running, or has run out.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      source:
+                        type: string
+                        description: The source, as namespace/name.
+                      since:
+                        type: string
+                        format: date-time
+                        description: When it was first found missing or invalid.
+                    required:
+                      - source
+                      - since

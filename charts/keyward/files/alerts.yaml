@@ -1,0 +1,41 @@
+groups:
+  - name: keyward
+    rules:
+      - alert: KeywardNoLeader
+        expr: absent(keyward_leader == 1)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No Keyward controller is working, so tokens are not being renewed.
+      - alert: KeywardObjectLagging
+        expr: keyward_lag_seconds > 900
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.kind }} {{ $labels.name }} has not been Ready for 15 minutes; see keyward status -A."
+      - alert: KeywardWatchStale
+        expr: max by (resource) (keyward_watch_age_seconds) > 300
+        labels: {severity: warning}
+        annotations:
+          summary: A watch on {{ $labels.resource }} has not heard from the API server for 5 minutes.
+      - alert: KeywardReconcilesFailing
+        expr: sum by (controller) (rate(keyward_reconciles_total{result="error"}[5m])) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Passes of {{ $labels.controller }} have been failing for 15 minutes.
+      - alert: KeywardQueueBacklog
+        expr: min_over_time(keyward_queue_depth[10m]) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The queue of {{ $labels.controller }} is not draining.
+      - alert: KeywardTokenExpiring
+        expr: keyward_token_expiry_seconds < 180
+        labels: {severity: critical}
+        annotations:
+          summary: A token of RegistryIdentity {{ $labels.name }} is about to expire and has not been renewed.
+      - alert: KeywardCertificateExpiring
+        expr: keyward_certificate_expiry_seconds < 30 * 86400
+        labels: {severity: warning}
+        annotations:
+          summary: The certificate {{ $labels.item }} of SecretBundle {{ $labels.name }} expires within 30 days.

@@ -1,0 +1,1126 @@
+# Generated from src/ by ./dev generate.
+features:
+  nodes:
+    grants:
+      clusterWide:
+        - account: keyward-controller
+          namespace: OWN-NAMESPACE
+          rule:
+            apiGroups:
+              - coordination.k8s.io
+            resources:
+              - leases
+            resourceNames:
+              - keyward-controller
+            verbs:
+              - get
+              - create
+              - patch
+        - account: keyward-controller
+          namespace: ""
+          rule:
+            apiGroups:
+              - ""
+            resources:
+              - events
+            verbs:
+              - create
+        - account: keyward-controller
+          namespace: ""
+          rule:
+            apiGroups:
+              - ""
+            resources:
+              - nodes
+            verbs:
+              - list
+              - watch
+        - account: keyward-controller
+          namespace: ""
+          rule:
+            apiGroups:
+              - keyward.dev
+            resources:
+              - nodepullsecrets
+            verbs:
+              - list
+              - watch
+        - account: keyward-controller
+          namespace: ""
+          rule:
+            apiGroups:
+              - keyward.dev
+            resources:
+              - nodepullsecrets/status
+            verbs:
+              - patch
+        - account: keyward-controller
+          namespace: ""
+          rule:
+            apiGroups:
+              - keyward.dev
+            resources:
+              - nodedeliveries
+            verbs:
+              - list
+              - watch
+              - create
+              - patch
+              - delete
+        - account: keyward-controller
+          namespace: OWN-NAMESPACE
+          rule:
+            apiGroups:
+              - ""
+            resources:
+              - secrets
+            resourceNames:
+              - AGGREGATE-NAME
+              - keyward-controller-key
+            verbs:
+              - get
+              - list
+              - watch
+              - create
+              - patch
+              - delete
+        - account: keyward-agent
+          namespace: ""
+          rule:
+            apiGroups:
+              - keyward.dev
+            resources:
+              - nodedeliveries
+            verbs:
+              - list
+              - watch
+        - account: keyward-agent
+          namespace: ""
+          rule:
+            apiGroups:
+              - keyward.dev
+            resources:
+              - nodedeliveries/status
+            verbs:
+              - patch
+      scoped:
+        - account: keyward-controller
+          namespace: OWN-NAMESPACE
+          rule:
+            apiGroups:
+              - coordination.k8s.io
+            resources:
+              - leases
+            resourceNames:
+              - keyward-controller
+            verbs:
+              - get
+              - create
+              - patch
+        - account: keyward-controller
+          namespace: SERVED-NAMESPACE
+          rule:
+            apiGroups:
+              - ""
+            resources:
+              - events
+            verbs:
+              - create
+        - account: keyward-controller
+          namespace: ""
+          rule:
+            apiGroups:
+              - ""
+            resources:
+              - nodes
+            verbs:
+              - list
+              - watch
+        - account: keyward-controller
+          namespace: ""
+          rule:
+            apiGroups:
+              - keyward.dev
+            resources:
+              - nodepullsecrets
+            verbs:
+              - list
+              - watch
+        - account: keyward-controller
+          namespace: ""
+          rule:
+            apiGroups:
+              - keyward.dev
+            resources:
+              - nodepullsecrets/status
+            verbs:
+              - patch
+        - account: keyward-controller
+          namespace: ""
+          rule:
+            apiGroups:
+              - keyward.dev
+            resources:
+              - nodedeliveries
+            verbs:
+              - list
+              - watch
+              - create
+              - patch
+              - delete
+        - account: keyward-controller
+          namespace: OWN-NAMESPACE
+          rule:
+            apiGroups:
+              - ""
+            resources:
+              - secrets
+            resourceNames:
+              - AGGREGATE-NAME
+              - keyward-controller-key
+            verbs:
+              - get
+              - list
+              - watch
+              - create
+              - patch
+              - delete
+        - account: keyward-agent
+          namespace: ""
+          rule:
+            apiGroups:
+              - keyward.dev
+            resources:
+              - nodedeliveries
+            verbs:
+              - list
+              - watch
+        - account: keyward-agent
+          namespace: ""
+          rule:
+            apiGroups:
+              - keyward.dev
+            resources:
+              - nodedeliveries/status
+            verbs:
+              - patch
+    policies:
+      - apiVersion: admissionregistration.k8s.io/v1
+        kind: ValidatingAdmissionPolicy
+        metadata:
+          name: secrets.OWN-NAMESPACE.keyward.dev
+          labels:
+            app.kubernetes.io/name: keyward
+        spec:
+          failurePolicy: Fail
+          matchConstraints:
+            resourceRules:
+              - apiGroups:
+                  - ""
+                apiVersions:
+                  - "*"
+                resources:
+                  - secrets
+                operations:
+                  - CREATE
+                  - UPDATE
+                  - DELETE
+          matchConditions:
+            - name: caller
+              expression: request.userInfo.username in ["system:serviceaccount:OWN-NAMESPACE:keyward-controller"]
+          validations:
+            - expression: object == null || object.?metadata.?annotations[?"keyward.dev/policy-probe"].orValue('') != "secrets.OWN-NAMESPACE.keyward.dev"
+              message: secrets.OWN-NAMESPACE.keyward.dev is in force
+            - expression: object == null || object.?type.orValue('') != 'kubernetes.io/service-account-token'
+              message: Keyward may not write a service-account-token Secret
+              reason: Forbidden
+            - expression: oldObject == null || oldObject.metadata.?labels[?"app.kubernetes.io/managed-by"].orValue('') == "keyward"
+              message: Keyward may not change or delete a Secret that is not its own
+              reason: Forbidden
+            - expression: object == null || oldObject == null || object.metadata.?labels[?"keyward.dev/role"].orValue('') == oldObject.metadata.?labels[?"keyward.dev/role"].orValue('')
+              message: Keyward may not change what one of its Secrets is for
+              reason: Forbidden
+            - expression: oldObject == null || oldObject.metadata.?labels[?"keyward.dev/role"].orValue('') != 'bundle' || (object != null && oldObject.?data.orValue({}).all(key, key == 'talosconfig' || object.?data[?key] == oldObject.data[?key]))
+              message: Keyward may not delete or overwrite a bundle
+              reason: Forbidden
+            - expression: object == null || object.metadata.?labels[?"app.kubernetes.io/managed-by"].orValue('') == "keyward"
+              message: Keyward must label its Secrets app.kubernetes.io/managed-by=keyward
+              reason: Forbidden
+      - apiVersion: admissionregistration.k8s.io/v1
+        kind: ValidatingAdmissionPolicyBinding
+        metadata:
+          name: secrets.OWN-NAMESPACE.keyward.dev
+          labels:
+            app.kubernetes.io/name: keyward
+        spec:
+          policyName: secrets.OWN-NAMESPACE.keyward.dev
+          validationActions:
+            - Deny
+      - apiVersion: admissionregistration.k8s.io/v1
+        kind: ValidatingAdmissionPolicy
+        metadata:
+          name: nodedeliveries.OWN-NAMESPACE.keyward.dev
+          labels:
+            app.kubernetes.io/name: keyward
+        spec:
+          failurePolicy: Fail
+          matchConstraints:
+            resourceRules:
+              - apiGroups:
+                  - keyward.dev
+                apiVersions:
+                  - "*"
+                resources:
+                  - nodedeliveries
+                  - nodedeliveries/status
+                operations:
+                  - CREATE
+                  - UPDATE
+          validations:
+            - expression: object == null || object.?metadata.?annotations[?"keyward.dev/policy-probe"].orValue('') != "nodedeliveries.OWN-NAMESPACE.keyward.dev"
+              message: nodedeliveries.OWN-NAMESPACE.keyward.dev is in force
+            - expression: request.userInfo.username != "system:serviceaccount:OWN-NAMESPACE:keyward-agent" || request.userInfo.?extra[?'authentication.kubernetes.io/node-name'].orValue([]) == [object.metadata.name]
+              message: an agent may write only the NodeDelivery of the node that its pod runs on
+              reason: Forbidden
+      - apiVersion: admissionregistration.k8s.io/v1
+        kind: ValidatingAdmissionPolicyBinding
+        metadata:
+          name: nodedeliveries.OWN-NAMESPACE.keyward.dev
+          labels:
+            app.kubernetes.io/name: keyward
+        spec:
+          policyName: nodedeliveries.OWN-NAMESPACE.keyward.dev
+          validationActions:
+            - Deny
+    objects: []
+  workloads:
+    grants:
+      clusterWide:
+        - account: keyward-controller
+          namespace: OWN-NAMESPACE
+          rule:
+            apiGroups:
+              - coordination.k8s.io
+            resources:
+              - leases
+            resourceNames:
+              - keyward-controller
+            verbs:
+              - get
+              - create
+              - patch
+        - account: keyward-controller
+          namespace: ""
+          rule:
+            apiGroups:
+              - ""
+            resources:
+              - events
+            verbs:
+              - create
+        - account: keyward-controller
+          namespace: ""
+          rule:
+            apiGroups:
+              - keyward.dev
+            resources:
+              - workloadpullsecrets
+            verbs:
+              - list
+              - watch
+              - patch
+        - account: keyward-controller
+          namespace: ""
+          rule:
+            apiGroups:
+              - keyward.dev
+            resources:
+              - workloadpullsecrets/status
+            verbs:
+              - patch
+        - account: keyward-controller
+          namespace: ""
+          rule:
+            apiGroups:
+              - ""
+            resources:
+              - namespaces
+            verbs:
+              - list
+              - watch
+      scoped:
+        - account: keyward-controller
+          namespace: OWN-NAMESPACE
+          rule:
+            apiGroups:
+              - coordination.k8s.io
+            resources:
+              - leases
+            resourceNames:
+              - keyward-controller
+            verbs:
+              - get
+              - create
+              - patch
+        - account: keyward-controller
+          namespace: SERVED-NAMESPACE
+          rule:
+            apiGroups:
+              - ""
+            resources:
+              - events
+            verbs:
+              - create
+        - account: keyward-controller
+          namespace: SERVED-NAMESPACE
+          rule:
+            apiGroups:
+              - keyward.dev
+            resources:
+              - workloadpullsecrets
+            verbs:
+              - list
+              - watch
+              - patch
+        - account: keyward-controller
+          namespace: SERVED-NAMESPACE
+          rule:
+            apiGroups:
+              - keyward.dev
+            resources:
+              - workloadpullsecrets/status
+            verbs:
+              - patch
+    policies:
+      - apiVersion: admissionregistration.k8s.io/v1
+        kind: ValidatingAdmissionPolicy
+        metadata:
+          name: secrets.OWN-NAMESPACE.keyward.dev
+          labels:
+            app.kubernetes.io/name: keyward
+        spec:
+          failurePolicy: Fail
+          matchConstraints:
+            resourceRules:
+              - apiGroups:
+                  - ""
+                apiVersions:
+                  - "*"
+                resources:
+                  - secrets
+                operations:
+                  - CREATE
+                  - UPDATE
+                  - DELETE
+          matchConditions:
+            - name: caller
+              expression: request.userInfo.username in ["system:serviceaccount:OWN-NAMESPACE:keyward-controller"]
+          validations:
+            - expression: object == null || object.?metadata.?annotations[?"keyward.dev/policy-probe"].orValue('') != "secrets.OWN-NAMESPACE.keyward.dev"
+              message: secrets.OWN-NAMESPACE.keyward.dev is in force
+            - expression: object == null || object.?type.orValue('') != 'kubernetes.io/service-account-token'
+              message: Keyward may not write a service-account-token Secret
+              reason: Forbidden
+            - expression: oldObject == null || oldObject.metadata.?labels[?"app.kubernetes.io/managed-by"].orValue('') == "keyward"
+              message: Keyward may not change or delete a Secret that is not its own
+              reason: Forbidden
+            - expression: object == null || oldObject == null || object.metadata.?labels[?"keyward.dev/role"].orValue('') == oldObject.metadata.?labels[?"keyward.dev/role"].orValue('')
+              message: Keyward may not change what one of its Secrets is for
+              reason: Forbidden
+            - expression: oldObject == null || oldObject.metadata.?labels[?"keyward.dev/role"].orValue('') != 'bundle' || (object != null && oldObject.?data.orValue({}).all(key, key == 'talosconfig' || object.?data[?key] == oldObject.data[?key]))
+              message: Keyward may not delete or overwrite a bundle
+              reason: Forbidden
+            - expression: object == null || object.metadata.?labels[?"app.kubernetes.io/managed-by"].orValue('') == "keyward"
+              message: Keyward must label its Secrets app.kubernetes.io/managed-by=keyward
+              reason: Forbidden
+      - apiVersion: admissionregistration.k8s.io/v1
+        kind: ValidatingAdmissionPolicyBinding
+        metadata:
+          name: secrets.OWN-NAMESPACE.keyward.dev
+          labels:
+            app.kubernetes.io/name: keyward
+        spec:
+          policyName: secrets.OWN-NAMESPACE.keyward.dev
+          validationActions:
+            - Deny
+      - apiVersion: admissionregistration.k8s.io/v1
+        kind: ValidatingAdmissionPolicy
+        metadata:
+          name: serviceaccounts.OWN-NAMESPACE.keyward.dev
+          labels:
+            app.kubernetes.io/name: keyward
+        spec:
+          failurePolicy: Fail
+          matchConstraints:
+            resourceRules:
+              - apiGroups:
+                  - ""
+                apiVersions:
+                  - "*"
+                resources:
+                  - serviceaccounts
+                operations:
+                  - UPDATE
+          matchConditions:
+            - name: caller
+              expression: request.userInfo.username in ["system:serviceaccount:OWN-NAMESPACE:keyward-controller"]
+          variables:
+            - name: before
+              expression: oldObject.metadata.?annotations.orValue({})
+            - name: after
+              expression: object.metadata.?annotations.orValue({})
+          validations:
+            - expression: object == null || object.?metadata.?annotations[?"keyward.dev/policy-probe"].orValue('') != "serviceaccounts.OWN-NAMESPACE.keyward.dev"
+              message: serviceaccounts.OWN-NAMESPACE.keyward.dev is in force
+            - expression: |-
+                object.?automountServiceAccountToken == oldObject.?automountServiceAccountToken &&
+                object.?metadata.?labels == oldObject.?metadata.?labels &&
+                object.?metadata.?ownerReferences == oldObject.?metadata.?ownerReferences &&
+                object.?metadata.?finalizers == oldObject.?metadata.?finalizers &&
+                object.?metadata.?generateName == oldObject.?metadata.?generateName &&
+                variables.before.all(key, key.startsWith("keyward.dev/") || variables.after[?key] == variables.before[?key]) &&
+                variables.after.all(key, key.startsWith("keyward.dev/") || variables.before[?key] == variables.after[?key])
+              message: Keyward may change only a ServiceAccount's imagePullSecrets, secrets and keyward.dev/ annotations
+              reason: Forbidden
+      - apiVersion: admissionregistration.k8s.io/v1
+        kind: ValidatingAdmissionPolicyBinding
+        metadata:
+          name: serviceaccounts.OWN-NAMESPACE.keyward.dev
+          labels:
+            app.kubernetes.io/name: keyward
+        spec:
+          policyName: serviceaccounts.OWN-NAMESPACE.keyward.dev
+          validationActions:
+            - Deny
+    objects: []
+  identities:
+    grants:
+      clusterWide:
+        - account: keyward-controller
+          namespace: OWN-NAMESPACE
+          rule:
+            apiGroups:
+              - coordination.k8s.io
+            resources:
+              - leases
+            resourceNames:
+              - keyward-controller
+            verbs:
+              - get
+              - create
+              - patch
+        - account: keyward-controller
+          namespace: ""
+          rule:
+            apiGroups:
+              - ""
+            resources:
+              - events
+            verbs:
+              - create
+        - account: keyward-controller
+          namespace: ""
+          rule:
+            apiGroups:
+              - keyward.dev
+            resources:
+              - registryidentities
+            verbs:
+              - list
+              - watch
+              - patch
+        - account: keyward-controller
+          namespace: ""
+          rule:
+            apiGroups:
+              - keyward.dev
+            resources:
+              - registryidentities/status
+            verbs:
+              - patch
+        - account: keyward-controller
+          namespace: ""
+          rule:
+            apiGroups:
+              - ""
+            resources:
+              - namespaces
+            verbs:
+              - list
+              - watch
+      scoped:
+        - account: keyward-controller
+          namespace: OWN-NAMESPACE
+          rule:
+            apiGroups:
+              - coordination.k8s.io
+            resources:
+              - leases
+            resourceNames:
+              - keyward-controller
+            verbs:
+              - get
+              - create
+              - patch
+        - account: keyward-controller
+          namespace: SERVED-NAMESPACE
+          rule:
+            apiGroups:
+              - ""
+            resources:
+              - events
+            verbs:
+              - create
+        - account: keyward-controller
+          namespace: SERVED-NAMESPACE
+          rule:
+            apiGroups:
+              - keyward.dev
+            resources:
+              - registryidentities
+            verbs:
+              - list
+              - watch
+              - patch
+        - account: keyward-controller
+          namespace: SERVED-NAMESPACE
+          rule:
+            apiGroups:
+              - keyward.dev
+            resources:
+              - registryidentities/status
+            verbs:
+              - patch
+    policies:
+      - apiVersion: admissionregistration.k8s.io/v1
+        kind: ValidatingAdmissionPolicy
+        metadata:
+          name: secrets.OWN-NAMESPACE.keyward.dev
+          labels:
+            app.kubernetes.io/name: keyward
+        spec:
+          failurePolicy: Fail
+          matchConstraints:
+            resourceRules:
+              - apiGroups:
+                  - ""
+                apiVersions:
+                  - "*"
+                resources:
+                  - secrets
+                operations:
+                  - CREATE
+                  - UPDATE
+                  - DELETE
+          matchConditions:
+            - name: caller
+              expression: request.userInfo.username in ["system:serviceaccount:OWN-NAMESPACE:keyward-controller"]
+          validations:
+            - expression: object == null || object.?metadata.?annotations[?"keyward.dev/policy-probe"].orValue('') != "secrets.OWN-NAMESPACE.keyward.dev"
+              message: secrets.OWN-NAMESPACE.keyward.dev is in force
+            - expression: object == null || object.?type.orValue('') != 'kubernetes.io/service-account-token'
+              message: Keyward may not write a service-account-token Secret
+              reason: Forbidden
+            - expression: oldObject == null || oldObject.metadata.?labels[?"app.kubernetes.io/managed-by"].orValue('') == "keyward"
+              message: Keyward may not change or delete a Secret that is not its own
+              reason: Forbidden
+            - expression: object == null || oldObject == null || object.metadata.?labels[?"keyward.dev/role"].orValue('') == oldObject.metadata.?labels[?"keyward.dev/role"].orValue('')
+              message: Keyward may not change what one of its Secrets is for
+              reason: Forbidden
+            - expression: oldObject == null || oldObject.metadata.?labels[?"keyward.dev/role"].orValue('') != 'bundle' || (object != null && oldObject.?data.orValue({}).all(key, key == 'talosconfig' || object.?data[?key] == oldObject.data[?key]))
+              message: Keyward may not delete or overwrite a bundle
+              reason: Forbidden
+            - expression: object == null || object.metadata.?labels[?"app.kubernetes.io/managed-by"].orValue('') == "keyward"
+              message: Keyward must label its Secrets app.kubernetes.io/managed-by=keyward
+              reason: Forbidden
+      - apiVersion: admissionregistration.k8s.io/v1
+        kind: ValidatingAdmissionPolicyBinding
+        metadata:
+          name: secrets.OWN-NAMESPACE.keyward.dev
+          labels:
+            app.kubernetes.io/name: keyward
+        spec:
+          policyName: secrets.OWN-NAMESPACE.keyward.dev
+          validationActions:
+            - Deny
+      - apiVersion: admissionregistration.k8s.io/v1
+        kind: ValidatingAdmissionPolicy
+        metadata:
+          name: serviceaccounts.OWN-NAMESPACE.keyward.dev
+          labels:
+            app.kubernetes.io/name: keyward
+        spec:
+          failurePolicy: Fail
+          matchConstraints:
+            resourceRules:
+              - apiGroups:
+                  - ""
+                apiVersions:
+                  - "*"
+                resources:
+                  - serviceaccounts
+                operations:
+                  - UPDATE
+          matchConditions:
+            - name: caller
+              expression: request.userInfo.username in ["system:serviceaccount:OWN-NAMESPACE:keyward-controller"]
+          variables:
+            - name: before
+              expression: oldObject.metadata.?annotations.orValue({})
+            - name: after
+              expression: object.metadata.?annotations.orValue({})
+          validations:
+            - expression: object == null || object.?metadata.?annotations[?"keyward.dev/policy-probe"].orValue('') != "serviceaccounts.OWN-NAMESPACE.keyward.dev"
+              message: serviceaccounts.OWN-NAMESPACE.keyward.dev is in force
+            - expression: |-
+                object.?automountServiceAccountToken == oldObject.?automountServiceAccountToken &&
+                object.?metadata.?labels == oldObject.?metadata.?labels &&
+                object.?metadata.?ownerReferences == oldObject.?metadata.?ownerReferences &&
+                object.?metadata.?finalizers == oldObject.?metadata.?finalizers &&
+                object.?metadata.?generateName == oldObject.?metadata.?generateName &&
+                variables.before.all(key, key.startsWith("keyward.dev/") || variables.after[?key] == variables.before[?key]) &&
+                variables.after.all(key, key.startsWith("keyward.dev/") || variables.before[?key] == variables.after[?key])
+              message: Keyward may change only a ServiceAccount's imagePullSecrets, secrets and keyward.dev/ annotations
+              reason: Forbidden
+      - apiVersion: admissionregistration.k8s.io/v1
+        kind: ValidatingAdmissionPolicyBinding
+        metadata:
+          name: serviceaccounts.OWN-NAMESPACE.keyward.dev
+          labels:
+            app.kubernetes.io/name: keyward
+        spec:
+          policyName: serviceaccounts.OWN-NAMESPACE.keyward.dev
+          validationActions:
+            - Deny
+      - apiVersion: admissionregistration.k8s.io/v1
+        kind: ValidatingAdmissionPolicy
+        metadata:
+          name: identities.OWN-NAMESPACE.keyward.dev
+          labels:
+            app.kubernetes.io/name: keyward
+        spec:
+          failurePolicy: Fail
+          matchConstraints:
+            resourceRules:
+              - apiGroups:
+                  - ""
+                apiVersions:
+                  - "*"
+                resources:
+                  - secrets
+                operations:
+                  - CREATE
+                  - UPDATE
+                  - DELETE
+          matchConditions:
+            - name: caller
+              expression: request.userInfo.username in ["system:serviceaccount:OWN-NAMESPACE:keyward-controller"]
+          variables:
+            - name: identity
+              expression: (object == null || (object.metadata.?labels[?"keyward.dev/role"].orValue('') == 'identity' && object.?type.orValue('') in ["kubernetes.io/dockerconfigjson","kubernetes.io/dockercfg"])) && (oldObject == null || (oldObject.metadata.?labels[?"keyward.dev/role"].orValue('') == 'identity' && oldObject.?type.orValue('') in ["kubernetes.io/dockerconfigjson","kubernetes.io/dockercfg"]))
+          validations:
+            - expression: object == null || object.?metadata.?annotations[?"keyward.dev/policy-probe"].orValue('') != "identities.OWN-NAMESPACE.keyward.dev"
+              message: identities.OWN-NAMESPACE.keyward.dev is in force
+            - expression: "variables.identity || authorizer.group('').resource('secrets').namespace(request.namespace).name((object == null ? oldObject : object).metadata.name).check('patch').allowed()"
+              message: without a grant by name, Keyward may write only pull Secrets that are marked as identities
+              reason: Forbidden
+            - expression: "!variables.identity || object == null || oldObject == null || (object.metadata.?annotations[?\"keyward.dev/owner\"].orValue('') == oldObject.metadata.?annotations[?\"keyward.dev/owner\"].orValue('') && object.metadata.?annotations[?\"kubernetes.io/service-account.name\"].orValue('') == oldObject.metadata.?annotations[?\"kubernetes.io/service-account.name\"].orValue(''))"
+              message: an identity's Secret may not pass to another account or identity
+              reason: Forbidden
+            - expression: "!variables.identity || object == null || oldObject == null || (object.metadata.?annotations[?\"kubernetes.io/service-account.uid\"].orValue('') == oldObject.metadata.?annotations[?\"kubernetes.io/service-account.uid\"].orValue(''))"
+              message: an identity's Secret may not pass to a later account of the same name
+              reason: Forbidden
+      - apiVersion: admissionregistration.k8s.io/v1
+        kind: ValidatingAdmissionPolicyBinding
+        metadata:
+          name: identities.OWN-NAMESPACE.keyward.dev
+          labels:
+            app.kubernetes.io/name: keyward
+        spec:
+          policyName: identities.OWN-NAMESPACE.keyward.dev
+          validationActions:
+            - Deny
+      - apiVersion: admissionregistration.k8s.io/v1
+        kind: ValidatingAdmissionPolicy
+        metadata:
+          name: tokens.OWN-NAMESPACE.keyward.dev
+          labels:
+            app.kubernetes.io/name: keyward
+        spec:
+          failurePolicy: Fail
+          matchConstraints:
+            resourceRules:
+              - apiGroups:
+                  - ""
+                apiVersions:
+                  - "*"
+                resources:
+                  - serviceaccounts/token
+                operations:
+                  - CREATE
+          matchConditions:
+            - name: caller
+              expression: request.userInfo.username in ["system:serviceaccount:OWN-NAMESPACE:keyward-controller"]
+          variables:
+            - name: audiences
+              expression: object.spec.?audiences.orValue([])
+          validations:
+            - expression: object == null || object.?metadata.?annotations[?"keyward.dev/policy-probe"].orValue('') != "tokens.OWN-NAMESPACE.keyward.dev"
+              message: tokens.OWN-NAMESPACE.keyward.dev is in force
+            - expression: size(variables.audiences) == 1 && variables.audiences[0] != '' && authorizer.group("keyward.dev").resource("audiences").namespace(request.namespace).name(variables.audiences[0]).check('request').allowed()
+              message: Keyward may request tokens only for one audience that keyward rbac has granted
+              reason: Forbidden
+            - expression: object.spec.?boundObjectRef.?kind.orValue('') == 'Secret'
+              message: Keyward may request only tokens that are bound to a Secret
+              reason: Forbidden
+      - apiVersion: admissionregistration.k8s.io/v1
+        kind: ValidatingAdmissionPolicyBinding
+        metadata:
+          name: tokens.OWN-NAMESPACE.keyward.dev
+          labels:
+            app.kubernetes.io/name: keyward
+        spec:
+          policyName: tokens.OWN-NAMESPACE.keyward.dev
+          validationActions:
+            - Deny
+    objects: []
+  bundles:
+    grants:
+      clusterWide:
+        - account: keyward-controller
+          namespace: OWN-NAMESPACE
+          rule:
+            apiGroups:
+              - coordination.k8s.io
+            resources:
+              - leases
+            resourceNames:
+              - keyward-controller
+            verbs:
+              - get
+              - create
+              - patch
+        - account: keyward-controller
+          namespace: ""
+          rule:
+            apiGroups:
+              - ""
+            resources:
+              - events
+            verbs:
+              - create
+        - account: keyward-controller
+          namespace: ""
+          rule:
+            apiGroups:
+              - keyward.dev
+            resources:
+              - secretbundles
+            verbs:
+              - get
+              - list
+              - watch
+              - patch
+        - account: keyward-controller
+          namespace: ""
+          rule:
+            apiGroups:
+              - keyward.dev
+            resources:
+              - secretbundles/status
+            verbs:
+              - patch
+      scoped:
+        - account: keyward-controller
+          namespace: OWN-NAMESPACE
+          rule:
+            apiGroups:
+              - coordination.k8s.io
+            resources:
+              - leases
+            resourceNames:
+              - keyward-controller
+            verbs:
+              - get
+              - create
+              - patch
+        - account: keyward-controller
+          namespace: SERVED-NAMESPACE
+          rule:
+            apiGroups:
+              - ""
+            resources:
+              - events
+            verbs:
+              - create
+        - account: keyward-controller
+          namespace: SERVED-NAMESPACE
+          rule:
+            apiGroups:
+              - keyward.dev
+            resources:
+              - secretbundles
+            verbs:
+              - get
+              - list
+              - watch
+              - patch
+        - account: keyward-controller
+          namespace: SERVED-NAMESPACE
+          rule:
+            apiGroups:
+              - keyward.dev
+            resources:
+              - secretbundles/status
+            verbs:
+              - patch
+    policies:
+      - apiVersion: admissionregistration.k8s.io/v1
+        kind: ValidatingAdmissionPolicy
+        metadata:
+          name: secrets.OWN-NAMESPACE.keyward.dev
+          labels:
+            app.kubernetes.io/name: keyward
+        spec:
+          failurePolicy: Fail
+          matchConstraints:
+            resourceRules:
+              - apiGroups:
+                  - ""
+                apiVersions:
+                  - "*"
+                resources:
+                  - secrets
+                operations:
+                  - CREATE
+                  - UPDATE
+                  - DELETE
+          matchConditions:
+            - name: caller
+              expression: request.userInfo.username in ["system:serviceaccount:OWN-NAMESPACE:keyward-controller"]
+          validations:
+            - expression: object == null || object.?metadata.?annotations[?"keyward.dev/policy-probe"].orValue('') != "secrets.OWN-NAMESPACE.keyward.dev"
+              message: secrets.OWN-NAMESPACE.keyward.dev is in force
+            - expression: object == null || object.?type.orValue('') != 'kubernetes.io/service-account-token'
+              message: Keyward may not write a service-account-token Secret
+              reason: Forbidden
+            - expression: oldObject == null || oldObject.metadata.?labels[?"app.kubernetes.io/managed-by"].orValue('') == "keyward"
+              message: Keyward may not change or delete a Secret that is not its own
+              reason: Forbidden
+            - expression: object == null || oldObject == null || object.metadata.?labels[?"keyward.dev/role"].orValue('') == oldObject.metadata.?labels[?"keyward.dev/role"].orValue('')
+              message: Keyward may not change what one of its Secrets is for
+              reason: Forbidden
+            - expression: oldObject == null || oldObject.metadata.?labels[?"keyward.dev/role"].orValue('') != 'bundle' || (object != null && oldObject.?data.orValue({}).all(key, key == 'talosconfig' || object.?data[?key] == oldObject.data[?key]))
+              message: Keyward may not delete or overwrite a bundle
+              reason: Forbidden
+            - expression: object == null || object.metadata.?labels[?"app.kubernetes.io/managed-by"].orValue('') == "keyward"
+              message: Keyward must label its Secrets app.kubernetes.io/managed-by=keyward
+              reason: Forbidden
+      - apiVersion: admissionregistration.k8s.io/v1
+        kind: ValidatingAdmissionPolicyBinding
+        metadata:
+          name: secrets.OWN-NAMESPACE.keyward.dev
+          labels:
+            app.kubernetes.io/name: keyward
+        spec:
+          policyName: secrets.OWN-NAMESPACE.keyward.dev
+          validationActions:
+            - Deny
+    objects: []
+  registry-auth:
+    grants:
+      clusterWide:
+        - account: keyward-registry-auth
+          namespace: ""
+          rule:
+            apiGroups:
+              - authentication.k8s.io
+            resources:
+              - tokenreviews
+            verbs:
+              - create
+        - account: keyward-registry-auth
+          namespace: ""
+          rule:
+            apiGroups:
+              - authorization.k8s.io
+            resources:
+              - subjectaccessreviews
+            verbs:
+              - create
+      scoped:
+        - account: keyward-registry-auth
+          namespace: ""
+          rule:
+            apiGroups:
+              - authentication.k8s.io
+            resources:
+              - tokenreviews
+            verbs:
+              - create
+        - account: keyward-registry-auth
+          namespace: ""
+          rule:
+            apiGroups:
+              - authorization.k8s.io
+            resources:
+              - subjectaccessreviews
+            verbs:
+              - create
+    policies: []
+    objects:
+      - apiVersion: rbac.authorization.k8s.io/v1
+        kind: ClusterRole
+        metadata:
+          name: keyward-image-puller
+          labels:
+            app.kubernetes.io/name: keyward
+        rules:
+          - apiGroups:
+              - keyward.dev
+            resources:
+              - repositories
+            verbs:
+              - pull
+      - apiVersion: rbac.authorization.k8s.io/v1
+        kind: ClusterRole
+        metadata:
+          name: keyward-image-pusher
+          labels:
+            app.kubernetes.io/name: keyward
+        rules:
+          - apiGroups:
+              - keyward.dev
+            resources:
+              - repositories
+            verbs:
+              - pull
+              - push
+  encryption:
+    grants:
+      clusterWide:
+        - account: keyward-encryption-agent
+          namespace: ""
+          rule:
+            apiGroups:
+              - keyward.dev
+            resources:
+              - encryptionnodes
+            verbs:
+              - list
+              - watch
+              - create
+        - account: keyward-encryption-agent
+          namespace: ""
+          rule:
+            apiGroups:
+              - keyward.dev
+            resources:
+              - encryptionnodes/status
+            verbs:
+              - patch
+        - account: keyward-encryption-agent
+          namespace: ""
+          rule:
+            nonResourceURLs:
+              - /metrics
+            verbs:
+              - get
+      scoped:
+        - account: keyward-encryption-agent
+          namespace: ""
+          rule:
+            apiGroups:
+              - keyward.dev
+            resources:
+              - encryptionnodes
+            verbs:
+              - list
+              - watch
+              - create
+        - account: keyward-encryption-agent
+          namespace: ""
+          rule:
+            apiGroups:
+              - keyward.dev
+            resources:
+              - encryptionnodes/status
+            verbs:
+              - patch
+        - account: keyward-encryption-agent
+          namespace: ""
+          rule:
+            nonResourceURLs:
+              - /metrics
+            verbs:
+              - get
+    policies:
+      - apiVersion: admissionregistration.k8s.io/v1
+        kind: ValidatingAdmissionPolicy
+        metadata:
+          name: encryptionnodes.OWN-NAMESPACE.keyward.dev
+          labels:
+            app.kubernetes.io/name: keyward
+        spec:
+          failurePolicy: Fail
+          matchConstraints:
+            resourceRules:
+              - apiGroups:
+                  - keyward.dev
+                apiVersions:
+                  - "*"
+                resources:
+                  - encryptionnodes
+                  - encryptionnodes/status
+                operations:
+                  - CREATE
+                  - UPDATE
+          validations:
+            - expression: object == null || object.?metadata.?annotations[?"keyward.dev/policy-probe"].orValue('') != "encryptionnodes.OWN-NAMESPACE.keyward.dev"
+              message: encryptionnodes.OWN-NAMESPACE.keyward.dev is in force
+            - expression: request.userInfo.username != "system:serviceaccount:OWN-NAMESPACE:keyward-encryption-agent" || request.userInfo.?extra[?'authentication.kubernetes.io/node-name'].orValue([]) == [object.metadata.name]
+              message: an agent may write only the EncryptionNode of the node that its pod runs on
+              reason: Forbidden
+      - apiVersion: admissionregistration.k8s.io/v1
+        kind: ValidatingAdmissionPolicyBinding
+        metadata:
+          name: encryptionnodes.OWN-NAMESPACE.keyward.dev
+          labels:
+            app.kubernetes.io/name: keyward
+        spec:
+          policyName: encryptionnodes.OWN-NAMESPACE.keyward.dev
+          validationActions:
+            - Deny
+    objects: []
+objectRules:
+  source:
+    apiGroups:
+      - ""
+    resources:
+      - secrets
+    verbs:
+      - get
+      - list
+      - watch
+  copy:
+    apiGroups:
+      - ""
+    resources:
+      - secrets
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - patch
+      - delete
+  account:
+    apiGroups:
+      - ""
+    resources:
+      - serviceaccounts
+    verbs:
+      - get
+      - list
+      - watch
+      - patch

@@ -1,0 +1,29 @@
+{{- /* The accounts, roles and admission policies of the chosen features, from files/declarations.yaml. */}}
+{{- $declared := (include "keyward.declarations" . | fromJson).features }}
+{{- $served := include "keyward.served" . | splitList "," | compact }}
+{{- $rules := dict }}
+{{- $objects := dict }}
+{{- range list "nodes" "workloads" "identities" "bundles" "registry-auth" "encryption" }}
+  {{- if has . $.Values.features }}
+    {{- $feature := get $declared . }}
+    {{- range $grant := ternary $feature.grants.clusterWide $feature.grants.scoped (empty $served) }}
+      {{- range ternary $served (list $grant.namespace) (eq $grant.namespace "SERVED-NAMESPACE") }}
+        {{- $key := print $grant.account "/" . }}
+        {{- $_ := set $rules $key (append (get $rules $key | default list) $grant.rule) }}
+      {{- end }}
+      {{- $metadata := dict "name" $grant.account "namespace" $.Release.Namespace "labels" (include "keyward.labels" (trimPrefix "keyward-" $grant.account) | fromYaml) }}
+      {{- $_ := set $objects $grant.account (dict "apiVersion" "v1" "kind" "ServiceAccount" "metadata" $metadata) }}
+    {{- end }}
+    {{- range concat $feature.objects (ternary $feature.policies list $.Values.policies) }}
+      {{- $_ := set $objects (print .kind "/" .metadata.name) . }}
+    {{- end }}
+  {{- end }}
+{{- end }}
+{{- range $objects }}
+---
+{{ toYaml . }}
+{{- end }}
+{{- range $key, $list := $rules }}
+{{- $account := splitList "/" $key | first }}
+{{- include "keyward.role" (dict "root" $ "account" $account "namespace" (splitList "/" $key | last) "rules" $list "name" (printf "keyward:%s:%s" $.Release.Namespace (trimPrefix "keyward-" $account))) }}
+{{- end }}

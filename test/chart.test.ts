@@ -1,0 +1,233 @@
+import { readFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import * as fc from 'fast-check';
+import { Registry } from 'prom-client';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { Cluster, keyward as cli } from '../sandbox/cluster.ts';
+import { Installation, manifestsIn } from '../sandbox/installation.ts';
+import { freePort } from '../sandbox/ports.ts';
+import { fileWith, output, run } from '../sandbox/process.ts';
+import { FEATURES } from '../src/api/install.ts';
+import { NODE_PULL_SECRETS as POOLS, SECRET_BUNDLES as SB, WORKLOAD_PULL_SECRETS as WPS } from '../src/api/kinds.ts';
+import { NAMESPACES, PODS } from '../src/kube/resources.ts';
+import { Metrics } from '../src/runtime/metrics.ts';
+import { inspect } from './support/copies.ts';
+import { auth, POOL_LABEL, REGISTRY } from './support/pools.ts';
+import { expectReadsByName, login } from './support/rules.ts';
+
+const CHART = 'charts/keyward';
+let cluster;
+
+beforeAll(async () => {
+  cluster = await Cluster.start({ controllerManager: true });
+});
+afterAll(() => cluster.stop());
+
+const helm = (args, values = {}) =>
+  run('helm', [...args, '-f', fileWith(JSON.stringify(values))], { env: cluster.env });
+const rendered = async (values, namespace = 'keyward-system') =>
+  manifestsIn(await output(helm(['template', CHART, '-n', namespace, '--include-crds'], values)));
+
+/** By kind and name, with the order of rules and of their names taken out. */
+function comparable(objects) {
+  const canonical = (rules) =>
+    rules && new Set(rules.map((rule) => ({ ...rule, resourceNames: rule.resourceNames?.toSorted() })));
+  return Object.fromEntries(
+    objects.map((object) => [
+      `${object.kind} ${object.metadata.namespace}/${object.metadata.name}`,
+      { ...object, rules: canonical(object.rules) },
+    ]),
+  );
+}
+
+test('helm lint passes, the versions agree, and the schema refuses mistakes', async () => {
+  expect(await helm(['lint', '--strict', CHART])).toMatchObject({ code: 0 });
+  expect(parse(readFileSync(`${CHART}/Chart.yaml`, 'utf8')).appVersion).toBe((await cli(['--version'])).stdout.trim());
+  for (const values of [
+    { features: ['typo'] },
+    { replica: 2 },
+    { grants: { copies: [{ name: '' }] } },
+    { aggregateName: '' },
+  ])
+    expect((await helm(['template', CHART], values)).code).toBe(1);
+});
+
+test.each([
+  ['keyward-system', {}, []],
+  [
+    'other',
+    {
+      features: FEATURES,
+      replicas: 2,
+      aggregateName: 'agg',
+      agent: { takeOver: true, stage: { command: ['x', '$(y)'] } },
+    },
+    [`--features=${FEATURES.join()}`, '--replicas=2', '--aggregate-name=agg', '--take-over', '--', 'x', '$(y)'],
+  ],
+  [
+    '123',
+    { namespaces: ['b', 'no'], controller: { insecureRegistries: ['r:1'] } },
+    ['--namespaces=b,no', '--insecure-registry=r:1'],
+  ],
+  [
+    'team',
+    { namespaces: ['team'], features: ['workloads', 'bundles'] },
+    ['--namespaces=team', '--features=workloads,bundles'],
+  ],
+])('in %s the chart and keyward manifests are equal', async (namespace, values, flags) => {
+  const printed = manifestsIn(await output(cli(['manifests', `--namespace=${namespace}`, ...flags]))).filter(
+    ({ kind }) => kind !== 'Namespace',
+  );
+  // Helm installs every CRD, whatever the features.
+  const relevant = ({ kind, metadata }) =>
+    kind !== 'CustomResourceDefinition' || printed.some((object) => object.metadata.name === metadata.name);
+  expect(comparable((await rendered(values, namespace)).filter(relevant))).toEqual(comparable(printed));
+});
+
+test('by default no ClusterRole mentions Secrets, and with any values no rule reads one unnamed', async () => {
+  const onSecrets = (objects) =>
+    objects.flatMap(({ kind, rules = [] }) =>
+      rules
+        .filter(({ resources }) => resources?.some((name) => /^(secrets|\*)/.test(name)))
+        .map((rule) => ({ kind, ...rule })),
+    );
+  expect(onSecrets(await rendered({})).map(({ kind }) => kind)).toEqual(['Role']);
+  const some = (...items) => fc.subarray(items);
+  const copy = fc.record(
+    { name: fc.constantFrom('a', '1'), namespaces: some('x'), attachTo: some('*', 'default') },
+    { requiredKeys: ['name'] },
+  );
+  const values = fc.record({
+    features: fc.subarray([...FEATURES], { minLength: 1 }),
+    namespaces: some('x'),
+    grants: fc.record({
+      sources: some({ name: 's' }, { namespace: 'x', name: 't' }),
+      copies: fc.array(copy, { maxLength: 2 }),
+    }),
+  });
+  await fc.assert(
+    fc.asyncProperty(values, async (chosen) => {
+      expect(
+        onSecrets(await rendered(chosen)).filter(
+          ({ resourceNames }) => !resourceNames?.length || !resourceNames.every(Boolean),
+        ),
+      ).toEqual([]);
+    }),
+    { numRuns: 12 },
+  );
+});
+
+test('the controller meets the restricted Pod Security level, and the bootc preset enters the host', async () => {
+  await cluster.admin.create(NAMESPACES, {
+    metadata: { name: 'restricted', labels: { 'pod-security.kubernetes.io/enforce': 'restricted' } },
+  });
+  await inspect(cluster).addAccount('restricted/default');
+  const podOf = (objects, name) =>
+    objects.find(({ spec, metadata }) => spec?.template && metadata.name === name).spec.template.spec;
+  const admit = (spec) =>
+    cluster.admin.create(
+      PODS,
+      { metadata: { namespace: 'restricted', name: 'p' }, spec: { ...spec, serviceAccountName: 'default' } },
+      { dryRun: true },
+    );
+  const objects = await rendered({ agent: { stage: { preset: 'bootc' } } });
+  await admit(podOf(objects, 'keyward-controller'));
+  await expect(admit(podOf(objects, 'keyward-agent'))).rejects.toThrow(/PodSecurity.*hostPID.*privileged/);
+  expect(podOf(objects, 'keyward-agent').containers[0].args.join(' ')).toMatch(
+    /-- nsenter --target=1 .* bootc switch \{image\}$/,
+  );
+});
+
+test('promtool accepts the alert rules, they fire when they should, and they name only real metrics', async () => {
+  const { spec } = (await rendered({ alerts: { enabled: true }, serviceMonitor: { enabled: true } })).find(
+    ({ kind }) => kind === 'PrometheusRule',
+  );
+  const rules = fileWith(JSON.stringify(spec), 'rules.yaml');
+  const firing = (eval_time, alertname, ...exp_alerts) => ({ eval_time, alertname, exp_alerts });
+  const alert = { exp_labels: { severity: 'critical' }, exp_annotations: spec.groups[0].rules[0].annotations };
+  const tests = [
+    {
+      interval: '1m',
+      input_series: [{ series: 'keyward_leader', values: '1+0x9 0+0x9' }],
+      alert_rule_test: [firing('9m', 'KeywardNoLeader'), firing('16m', 'KeywardNoLeader', alert)],
+    },
+  ];
+  expect(await run('promtool', ['check', 'rules', rules])).toMatchObject({ code: 0 });
+  expect(
+    await run('promtool', ['test', 'rules', fileWith(JSON.stringify({ rule_files: [rules], tests }))], {
+      cwd: dirname(rules),
+    }),
+  ).toMatchObject({ code: 0 });
+  const registry = new Registry();
+  new Metrics(registry).endTerm();
+  expect(
+    JSON.stringify(spec)
+      .match(/keyward_\w+/g)
+      .filter((name) => !registry.getSingleMetric(name)),
+  ).toEqual([]);
+});
+
+test.each([
+  ['all', [], 'all-apps'],
+  ['several', ['several-apps'], 'several-apps'],
+  ['one', ['one'], 'one'],
+])('install, upgrade and uninstall, serving %s', async (home, namespaces, apps) => {
+  const see = inspect(cluster);
+  await see.namespaces([home, apps], { [home]: 'yes' });
+  await cluster.secret(`${home}/source`, auth(home));
+  const release = [CHART, '-n', home];
+  await output(helm(['install', 'keyward', ...release], { namespaces }));
+  const values = { namespaces, grants: { sources: [{ name: 'source' }], copies: [{ name: `${home}-cred` }] } };
+  await output(helm(['upgrade', 'keyward', ...release], values));
+
+  // The very arguments of the pods, with what kubelet would fill in. Only the port and the host's paths are this test's own.
+  const keyward = new Installation(cluster, [
+    `--namespace=${home}`,
+    ...(namespaces.length > 0 ? [`--namespaces=${namespaces.join()}`] : []),
+  ]);
+  const argsOf = async (path) =>
+    (await cluster.admin.requests.json({ path: `/apis/apps/v1/namespaces/${home}/${path}` })).spec.template.spec
+      .containers[0].args;
+  const host = await keyward.host(`${home}-node`, { [POOL_LABEL]: home });
+  const places = [`--host-root=${host.root}`, `--state-dir=${host.stateDir}`, `--mount-dir=${host.mountDir}`];
+  const programs = [
+    cluster.spawn(
+      [...(await argsOf('deployments/keyward-controller')), `--metrics-address=127.0.0.1:${await freePort()}`],
+      { env: cluster.podEnv(await keyward.token()) },
+    ),
+    cluster.spawn(
+      [...(await argsOf('daemonsets/keyward-agent')).map((arg) => arg.replace('$(NODE_NAME)', host.name)), ...places],
+      { env: cluster.podEnv(host.token) },
+    ),
+  ];
+  await keyward.declare(POOLS, home, {
+    nodeSelector: { matchLabels: { [POOL_LABEL]: home } },
+    sources: [{ namespace: home, name: 'source' }],
+  });
+  await keyward.declare(WPS, `${home}/${home}-cred`, {
+    sources: [{ name: 'source' }],
+    namespaces: { selector: { matchLabels: { [home]: 'yes' } } },
+  });
+  await keyward.create(SB, `${home}/bundle`, { profile: 'Custom', items: [{ name: 'p', password: {} }] });
+  for (const [resource, key] of [
+    [POOLS, home],
+    [WPS, `${home}/${home}-cred`],
+    [SB, `${home}/bundle`],
+  ])
+    await keyward.wait(resource, key);
+  expect([host.logins(), await see.logins(`${apps}/${home}-cred`)]).toEqual([
+    { [REGISTRY]: login(home) },
+    { [REGISTRY]: login(home) },
+  ]);
+
+  const bundle = await cluster.secretData(`${home}/bundle`);
+  expect(await cluster.secretData(`${home}/keyward-pull-secrets`)).toEqual({});
+  await output(run('helm', ['uninstall', 'keyward', '-n', home], { env: cluster.env }));
+  await expect.poll(() => cluster.secretData(`${home}/keyward-pull-secrets`)).toBeUndefined();
+  await Promise.all(programs.map((program) => program.stop()));
+  expect(await cluster.secretData(`${home}/bundle`)).toEqual(bundle);
+  await output(cluster.kubectl(['delete', 'nodedeliveries,nodepullsecrets', '--all']));
+});
+
+test('every Secret was read by name', () => expectReadsByName(cluster));
