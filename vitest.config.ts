@@ -19,7 +19,7 @@ class SlowFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
     const rank = ({ moduleId }: TestSpecification) =>
       [...SLOW.map((name) => moduleId.endsWith(`/test/${name}.test.ts`)), true].indexOf(true);
-    return (await super.sort(files)).toSorted((a, b) => rank(a) - rank(b));
+    return files.toSorted((a, b) => rank(a) - rank(b));
   }
 }
 

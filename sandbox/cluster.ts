@@ -126,6 +126,22 @@ export class Cluster {
     return (await this.admin.requests.json<{ status: { token: string } }>({ method: 'POST', path, body })).status.token;
   }
 
+  /** A token with all rights, for going through a proxy, which a client certificate cannot. */
+  async adminToken(): Promise<string> {
+    const account = { namespace: 'default', name: 'robot' };
+    await this.admin.apply(SERVICE_ACCOUNTS, { metadata: account });
+    await output(
+      this.kubectl([
+        'create',
+        'clusterrolebinding',
+        'robot',
+        '--clusterrole=cluster-admin',
+        '--serviceaccount=default:robot',
+      ]),
+    );
+    return await this.token(account);
+  }
+
   /** The token with some claims changed, such as an expiry that the server would never grant. */
   resign(token: string, claims: object): Promise<string> {
     const header = { ...decodeProtectedHeader(token), alg: 'ES256' };

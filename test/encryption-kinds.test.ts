@@ -5,7 +5,6 @@ import { FaultProxy } from '../sandbox/fault-proxy.ts';
 import { Installation } from '../sandbox/installation.ts';
 import { output } from '../sandbox/process.ts';
 import { NODE_PULL_SECRETS } from '../src/api/kinds.ts';
-import { SERVICE_ACCOUNTS } from '../src/kube/resources.ts';
 import { expectIntact, seed, statusOf } from './support/encryption.ts';
 
 const compact = (resources, ...providers) =>
@@ -36,24 +35,13 @@ test('a wildcard file rotated by hand, in compact JSON with colons in its key na
   const keyward = await Installation.into(cluster, ['--features=nodes']);
   await keyward.declare(NODE_PULL_SECRETS, 'custom', { nodeSelector: {}, sources: [{ namespace: 'a', name: 'b' }] });
   await seed(cluster, 20);
-  await cluster.admin.apply(SERVICE_ACCOUNTS, { metadata: { namespace: 'default', name: 'operator' } });
-  await cluster.kubectl([
-    'create',
-    'clusterrolebinding',
-    'operator',
-    '--clusterrole=cluster-admin',
-    '--serviceaccount=default:operator',
-  ]);
   writeFileSync(plane.files[0], compact(['*.*'], { secretbox: { keys: [next, old] } }));
   await plane.restartServers();
   expect(await statusOf(plane)).toMatchObject({ stage: 'rotate', activekey: next.name, inactivekeys: [old.name] });
 
   using proxy = await FaultProxy.before(cluster);
   proxy.rule = ({ url }) => (url === '/apis/keyward.dev/v1alpha1' ? { status: 503 } : undefined);
-  const kubeconfig = cluster.kubeconfigFor(
-    { token: await cluster.token({ namespace: 'default', name: 'operator' }) },
-    proxy.url,
-  );
+  const kubeconfig = cluster.kubeconfigFor({ token: await cluster.adminToken() }, proxy.url);
   expect(await plane.spawn(['reencrypt', `--kubeconfig=${kubeconfig}`]).exited).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('discovery is incomplete'),

@@ -6,7 +6,7 @@ import { configText, EncryptedCluster } from '../sandbox/encrypted-cluster.ts';
 import { FaultProxy } from '../sandbox/fault-proxy.ts';
 import { fileWith, output, run, scratchFolder } from '../sandbox/process.ts';
 import { resourceOf } from '../src/base/resource.ts';
-import { LEASES, NODES, SECRETS, SERVICE_ACCOUNTS } from '../src/kube/resources.ts';
+import { LEASES, NODES, SECRETS } from '../src/kube/resources.ts';
 import { expectIntact, expectNoKeyShown, seed, statusOf } from './support/encryption.ts';
 import { eventsOf } from './support/rules.ts';
 
@@ -26,16 +26,8 @@ beforeAll(async () => {
   await cluster.admin.apply(NODES, {
     metadata: { name: 'cp', labels: { 'node-role.kubernetes.io/control-plane': '' } },
   });
-  await cluster.admin.apply(SERVICE_ACCOUNTS, { metadata: { namespace: 'default', name: 'operator' } });
-  await cluster.kubectl([
-    'create',
-    'clusterrolebinding',
-    'operator',
-    '--clusterrole=cluster-admin',
-    '--serviceaccount=default:operator',
-  ]);
   proxy = await FaultProxy.before(cluster);
-  proxied = `--kubeconfig=${cluster.kubeconfigFor({ token: await cluster.token({ namespace: 'default', name: 'operator' }) }, proxy.url)}`;
+  proxied = `--kubeconfig=${cluster.kubeconfigFor({ token: await cluster.adminToken() }, proxy.url)}`;
 });
 afterAll(async () => {
   proxy[Symbol.dispose]();

@@ -24,15 +24,7 @@ let cluster, token;
 
 beforeAll(async () => {
   cluster = await Cluster.start();
-  await cluster.admin.apply(SERVICE_ACCOUNTS, { metadata: { namespace: 'default', name: 'robot' } });
-  await cluster.kubectl([
-    'create',
-    'clusterrolebinding',
-    'robot',
-    '--clusterrole=cluster-admin',
-    '--serviceaccount=default:robot',
-  ]);
-  token = await cluster.token({ namespace: 'default', name: 'robot' });
+  token = await cluster.adminToken();
 });
 afterAll(() => cluster.stop());
 

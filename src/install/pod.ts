@@ -2,7 +2,7 @@ import type { Manifest } from '../base/resource.ts';
 import type { Settings } from './declaration.ts';
 import { installLabels } from './labels.ts';
 
-export const METRICS_PORT = 8080;
+const METRICS_PORT = 8080;
 
 const LOCKED_DOWN = { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ['ALL'] } };
 

@@ -3,7 +3,7 @@ import { Sensitive } from '../base/sensitive.ts';
 import { decodeBase64, decodeText } from '../base/text.ts';
 
 export const DOCKER_CONFIG_JSON = '.dockerconfigjson';
-export const DOCKER_CFG = '.dockercfg';
+const DOCKER_CFG = '.dockercfg';
 export const PULL_SECRET_TYPES = {
   dockerconfigjson: 'kubernetes.io/dockerconfigjson',
   dockercfg: 'kubernetes.io/dockercfg',

@@ -22,7 +22,7 @@ interface Home {
 }
 
 /** Events about cluster-scoped objects belong in `default`, which a scoped install does not write to. */
-export function clusterEventNamespace({ namespace, namespaces }: Home): string {
+function clusterEventNamespace({ namespace, namespaces }: Home): string {
   return namespaces ? namespace : 'default';
 }
 

@@ -16,7 +16,7 @@ export interface LeaseTiming {
   retry: number;
 }
 
-export const LEASE_TIMING: LeaseTiming = { duration: 15 * SECOND, renewDeadline: 10 * SECOND, retry: 2 * SECOND };
+const LEASE_TIMING: LeaseTiming = { duration: 15 * SECOND, renewDeadline: 10 * SECOND, retry: 2 * SECOND };
 
 /** Names this process as a holder. The random part tells a restarted container from the one before it. */
 export function holderIdentity(): string {

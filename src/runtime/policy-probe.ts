@@ -1,5 +1,10 @@
 import { ANNOTATIONS } from '../api/names.ts';
+import type { Resource } from '../base/resource.ts';
+import type { Client } from '../kube/client.ts';
 import { ApiError } from '../kube/errors.ts';
+
+/** The name of the object in a probe, which is never stored. */
+export const PROBE_NAME = 'keyward-policy-probe';
 
 export const probeMessage = (policy: string) => `${policy} is in force`;
 
@@ -19,6 +24,14 @@ export async function isInForce(policy: string, write: ProbeWrite): Promise<bool
     if (error instanceof ApiError && error.message.includes(probeMessage(policy))) return true;
     throw error;
   }
+}
+
+/** The probe for a policy on one of the kinds that agents report in. */
+export function creating(client: Client, resource: Resource): ProbeWrite {
+  return (annotations) => {
+    const object = { metadata: { name: PROBE_NAME, annotations }, spec: {} };
+    return client.create(resource, object, { dryRun: true });
+  };
 }
 
 /** Shares probes among callers, each of whom says how old an answer may be. */

@@ -6,7 +6,7 @@ import type { Sensitive } from '../../base/sensitive.ts';
 import { formatDuration, pause, SECOND } from '../../base/time.ts';
 import type { Client } from '../../kube/client.ts';
 import { hasStatus } from '../../kube/errors.ts';
-import { isInForce } from '../../runtime/policy-probe.ts';
+import { creating, isInForce } from '../../runtime/policy-probe.ts';
 import { type Binding, KeyPair } from '../../runtime/sealing.ts';
 import type { Host } from './host.ts';
 import type { Fleet } from './proof.ts';
@@ -111,13 +111,7 @@ class AgentHost implements Host {
   }
 
   async #requirePolicy(): Promise<void> {
-    const probe = (annotations: Record<string, string>) =>
-      this.#client.create(
-        ENCRYPTION_NODES,
-        { metadata: { name: `probe.${this.#policy}`, annotations }, spec: {} },
-        { dryRun: true },
-      );
-    if (await isInForce(this.#policy, probe)) return;
+    if (await isInForce(this.#policy, creating(this.#client, ENCRYPTION_NODES))) return;
     throw new Error(
       `PolicyMissing: the admission policy ${this.#policy} is not in force, so one agent could answer for another; if Keyward is in another namespace, pass --namespace`,
     );

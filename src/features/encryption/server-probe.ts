@@ -48,7 +48,7 @@ export async function probeServer(client: Client, expected: Expectation): Promis
 }
 
 /** `lag` is how much earlier than the truth the server reports its start. */
-export function judgeMetrics(metrics: string, expected: Expectation, lag: number): Omit<ServerView, 'url'> {
+function judgeMetrics(metrics: string, expected: Expectation, lag: number): Omit<ServerView, 'url'> {
   const line = (name: string, label = '') => new RegExp(`^${name}(?:\\{.*${label}.*\\})? (\\S+)$`, 'm').exec(metrics);
   const value = (name: string, label?: string) => Number(line(name, label)?.[1] ?? 0);
   const hash = /[{,]hash="([^"]+)"/.exec(line(`${PREFIX}last_config_info`)?.[0] ?? '')?.[1];

@@ -4,14 +4,13 @@ import type { Client } from '../../kube/client.ts';
 import { ApiError, hasStatus } from '../../kube/errors.ts';
 import { SECRETS, type ServiceAccount } from '../../kube/resources.ts';
 import { secretFor } from '../../runtime/owned-secret.ts';
-import { isInForce } from '../../runtime/policy-probe.ts';
+import { isInForce, PROBE_NAME } from '../../runtime/policy-probe.ts';
 import { type Problem, requestProblem } from '../../runtime/problem.ts';
 import { POLICIES } from './contract.ts';
 import { secretOf, type Template } from './credential.ts';
 import { requestToken } from './issuer.ts';
 
 export const PROBE_INTERVAL = { inForce: 30 * SECOND, missing: 2 * SECOND };
-const NO_SUCH_SECRET = 'keyward-policy-probe';
 
 /** Why unnamed access must not be used, probed through accounts that the identity serves. */
 export async function policyProblem(
@@ -49,7 +48,7 @@ async function firstMissing(
   const secrets = policyFor(install, POLICIES.secrets, identity).name;
   const write = (annotations: Record<string, string>) =>
     client
-      .create(SECRETS, secretFor({ ...wanted, ref: { ...wanted.ref, name: NO_SUCH_SECRET }, annotations }), {
+      .create(SECRETS, secretFor({ ...wanted, ref: { ...wanted.ref, name: PROBE_NAME }, annotations }), {
         dryRun: true,
       })
       .catch((error: unknown) => {
@@ -61,11 +60,11 @@ async function firstMissing(
   const tokens = policyFor(install, POLICIES.tokens, identity).name;
   const spec = {
     audiences: [identity.spec.audience],
-    boundObjectRef: { apiVersion: 'v1', kind: 'Secret', name: NO_SUCH_SECRET, uid: 'none' },
+    boundObjectRef: { apiVersion: 'v1', kind: 'Secret', name: PROBE_NAME, uid: 'none' },
   };
   const request = (annotations: Record<string, string>) =>
     requestToken(client, account, spec, annotations).catch((error: unknown) => {
-      if (!(error instanceof ApiError && error.details.details?.name === NO_SUCH_SECRET)) throw error;
+      if (!(error instanceof ApiError && error.details.details?.name === PROBE_NAME)) throw error;
     });
   return (await isInForce(tokens, request)) ? undefined : tokens;
 }

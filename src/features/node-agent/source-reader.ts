@@ -41,7 +41,10 @@ export class SourceReader {
       const file = listed.delivery === 'Mounted' ? await this.#mounted(listed) : await this.#unsealed(listed, opened);
       const digest = file && this.#controller?.digest(file.text, { node: this.#node, subject: source });
       const current = digest !== undefined && digest === listed.digest;
-      const held = current ? undefined : (this.#last.get(source) ?? (await this.#file.entriesFrom(source)));
+      const held =
+        current || (file && !listed.digest)
+          ? undefined
+          : (this.#last.get(source) ?? (await this.#file.entriesFrom(source)));
       // A mount that lags or was tampered with must not displace good entries, though it is better than none.
       const entries = held?.reveal().size ? held : (file?.entries ?? held ?? new Sensitive(new Map<string, unknown>()));
       read.push({ listed, source, entries, current });

@@ -5,7 +5,7 @@ import { ApiError } from '../../kube/errors.ts';
 import type { Change } from '../../kube/mirror.ts';
 import type { RegistryAccess } from '../../registry/resolve.ts';
 import { Controller, runtimeQueue } from '../../runtime/controller.ts';
-import { isInForce, PolicyProbe } from '../../runtime/policy-probe.ts';
+import { creating, isInForce, PolicyProbe } from '../../runtime/policy-probe.ts';
 import { type Problem, requestProblem } from '../../runtime/problem.ts';
 import type { Running, Runtime } from '../../runtime/runtime.ts';
 import { ImageResolver } from './image-resolver.ts';
@@ -92,10 +92,8 @@ export function startNodes(runtime: Runtime, options: NodesOptions): Running {
 
   async function load(): Promise<PoolContext> {
     const name = policyName(install, NODE_DELIVERIES.plural);
-    const probe = (annotations: Record<string, string>) =>
-      client.create(NODE_DELIVERIES, { metadata: { name: `probe.${name}`, annotations }, spec: {} }, { dryRun: true });
     const policy = new PolicyProbe(
-      () => isInForce(name, probe),
+      () => isInForce(name, creating(client, NODE_DELIVERIES)),
       () => {
         deliveries.witnessed.clear();
         everything();

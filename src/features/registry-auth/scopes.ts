@@ -1,6 +1,6 @@
 import { isRepositoryPath } from '../../registry/image.ts';
 
-export const MAX_SCOPES = 32;
+const MAX_SCOPES = 32;
 const ACTIONS = ['pull', 'push', 'delete'] as const;
 
 export type Action = (typeof ACTIONS)[number];

@@ -1,11 +1,12 @@
 import type { Install } from '../../api/install.ts';
-import { ACCOUNTS, GROUP, LABELS, MANAGER, VERSION } from '../../api/names.ts';
+import { ENCRYPTION_NODES, NODE_DELIVERIES } from '../../api/kinds.ts';
+import { ACCOUNTS, GROUP, LABELS, MANAGER } from '../../api/names.ts';
 import { sameJson } from '../../base/json.ts';
 import { type KubeObject, type Manifest, resourceOf } from '../../base/resource.ts';
 import { type Client, pathOf } from '../../kube/client.ts';
 import { hasStatus } from '../../kube/errors.ts';
 import { SECRETS, SERVICE_ACCOUNTS } from '../../kube/resources.ts';
-import { isInForce, type ProbeWrite } from '../../runtime/policy-probe.ts';
+import { creating, isInForce, PROBE_NAME, type ProbeWrite } from '../../runtime/policy-probe.ts';
 import { ADMISSION_GROUP } from '../policy.ts';
 import type { Finding } from './finding.ts';
 
@@ -16,8 +17,6 @@ interface Policy extends KubeObject {
     validations: { expression: string }[];
   };
 }
-
-const PROBE_NAME = 'keyward-policy-probe';
 
 /** Whether a ValidatingAdmissionPolicy is there, is the one that this version prints, and is in force. */
 export async function checkPolicy(
@@ -48,6 +47,8 @@ function probeFor(admin: Client, { namespace }: Install, { spec }: Policy): Prob
   // The policy goes by the user's name. The group is to get past RBAC, which comes first.
   const client = user ? admin.with({ impersonate: { user, groups: ['system:masters'] } }) : admin;
   const [plural = ''] = spec.matchConstraints.resourceRules[0]?.resources ?? [];
+  const agentKind = [NODE_DELIVERIES, ENCRYPTION_NODES].find((resource) => resource.plural === plural);
+  if (agentKind) return creating(client, agentKind);
   const account = { namespace, name: ACCOUNTS.controller };
   const dryRun = { dryRun: true };
   return async (annotations) => {
@@ -59,12 +60,6 @@ function probeFor(admin: Client, { namespace }: Install, { spec }: Policy): Prob
       );
     if (plural === SERVICE_ACCOUNTS.plural)
       return await client.patch(SERVICE_ACCOUNTS, account, { metadata: { annotations } }, dryRun);
-    if (!plural.endsWith('/token')) {
-      const kind = { nodedeliveries: 'NodeDelivery', encryptionnodes: 'EncryptionNode' }[plural] ?? '';
-      const resource = { group: GROUP, version: VERSION, kind, plural, namespaced: false };
-      const object = { metadata: { name: PROBE_NAME, annotations }, spec: {} };
-      return await client.create(resource, object, dryRun);
-    }
     // Bound to a Secret that is not there, so that no token comes of it.
     const body = {
       metadata: { annotations },

@@ -1,27 +1,19 @@
 import { whyOutOfReach } from '../../api/install.ts';
-import { ANNOTATIONS, FINALIZER } from '../../api/names.ts';
-import {
-  distinctPlacements,
-  type Placement,
-  placementKey,
-  printPlacements,
-  recordedPlacements,
-  specPlacements,
-} from '../../api/placements.ts';
+import { distinctPlacements, type Placement, placementKey, specPlacements } from '../../api/placements.ts';
 import type { TargetingObject } from '../../api/schema.ts';
-import { ALL, homeOf } from '../../api/targets.ts';
-import { type KubeObject, keyOf, type Resource } from '../../base/resource.ts';
+import { ALL } from '../../api/targets.ts';
+import { type KubeObject, type Resource } from '../../base/resource.ts';
 import { pause, SECOND } from '../../base/time.ts';
 import type { Client } from '../../kube/client.ts';
-import { hasStatus, isNamespaceTerminating, isNotFound } from '../../kube/errors.ts';
+import { hasStatus } from '../../kube/errors.ts';
 import type { Mirror } from '../../kube/mirror.ts';
-import { EVENTS } from '../../kube/resources.ts';
 import type { Session } from '../controller.ts';
 import { type Problem, requestProblem } from '../problem.ts';
 import type { Runtime } from '../runtime.ts';
 import type { Outcome } from '../status.ts';
 import { clientFor } from '../tenant.ts';
 import { ACCOUNT_WATCH, type Accounts } from './accounts.ts';
+import { Ledger } from './ledger.ts';
 import { NamespaceFinder, type Targets } from './namespaces.ts';
 import { Pacer } from './pacer.ts';
 import { isCurrent, Survey } from './survey.ts';
@@ -65,20 +57,17 @@ export interface Field {
 export class Spread<T extends TargetingObject> {
   readonly pacer: Pacer;
   readonly #runtime: Runtime;
-  readonly #resource: Resource<T>;
   readonly #session: Session<T>;
   readonly #finder: NamespaceFinder;
-  /** The object as last read or written. */
-  #object!: T;
-  /** Also kept here, because `kubectl replace` drops the annotation. */
-  #recorded: Placement[] = [];
+  readonly #ledger: Ledger<T>;
   readonly #deniedSince = new Map<string, number>();
 
   constructor(runtime: Runtime, resource: Resource<T>, session: Session<T>) {
-    [this.#runtime, this.#resource, this.#session] = [runtime, resource, session];
+    [this.#runtime, this.#session] = [runtime, session];
+    this.#ledger = new Ledger(runtime, resource, session);
     this.#finder = new NamespaceFinder(runtime.install, runtime.client, session.watches);
     this.pacer = new Pacer(session.wake, ({ subject, message }) => {
-      void runtime.events.emit(resource, this.#object, {
+      void runtime.events.emit(resource, this.#ledger.object, {
         type: 'Warning',
         reason: 'Contested',
         message: `${subject}: ${message}`,
@@ -89,12 +78,11 @@ export class Spread<T extends TargetingObject> {
   /** Starts watching the accounts of every placement, past and present. */
   async open(object: T, name: string): Promise<Field> {
     const { install } = this.#runtime;
-    this.#object = object;
+    const recorded = this.#ledger.open(object);
     const client = clientFor(this.#runtime.client, object);
     const targets = await this.#finder.find(object, client);
     const accounts = new Survey(this.#session.watches, client, ACCOUNT_WATCH);
 
-    const recorded = [...this.#recorded, ...recordedPlacements(object)];
     const present = specPlacements(object, name, install);
     const [recordedKeys, presentKeys] = [new Set(recorded.map(placementKey)), new Set(present.map(placementKey))];
     const sites = distinctPlacements([...(object.metadata.deletionTimestamp ? [] : present), ...recorded]).map(
@@ -150,7 +138,7 @@ export class Spread<T extends TargetingObject> {
   /** Notes these placements on the object, beside those that it has. */
   async note({ sites }: Field, added: Site[]): Promise<void> {
     for (const site of added) site.recorded = true;
-    await this.#record(sites.filter(({ recorded }) => recorded));
+    await this.#ledger.record(placementsOf(sites.filter(({ recorded }) => recorded)));
   }
 
   /**
@@ -167,7 +155,7 @@ export class Spread<T extends TargetingObject> {
       !barred && !this.pacer.busy && !untidy.has(placement.namespace) && mirrors.every(isCurrent);
     const abandoned = field.sites.filter((site) => this.#isHopeless(site));
     const sites = field.sites.filter((site) => !abandoned.includes(site));
-    if (abandoned.length > 0) await this.#reportLeft(abandoned, abandoned.flatMap(siteProblems));
+    if (abandoned.length > 0) await this.#ledger.reportLeft(placementsOf(abandoned), abandoned.flatMap(siteProblems));
     const kept = sites.filter((site) => site.recorded && (site.wanted || !isClear(site)));
     const problems = distinct([...field.targets.problems, ...sites.flatMap(siteProblems), ...outcome.problems]);
     const retrying = kept.some(({ retired }) => retired) ? CLEANUP_RETRY : undefined;
@@ -181,15 +169,19 @@ export class Spread<T extends TargetingObject> {
       problems,
       requeueAfter: earliest(outcome.requeueAfter, requeueAfter, retrying),
     };
-    if (!this.#object.metadata.deletionTimestamp) {
-      await this.#record(kept);
+    if (!this.#ledger.object.metadata.deletionTimestamp) {
+      await this.#ledger.record(placementsOf(kept));
       return result;
     }
-    if (kept.length > 0 && !(await this.#homeIsTerminating())) {
-      return { ...result, advice: this.#howToLetGo(), requeueAfter: earliest(result.requeueAfter, CLEANUP_RETRY) };
+    if (kept.length > 0 && !(await this.#ledger.homeIsTerminating())) {
+      return {
+        ...result,
+        advice: this.#ledger.howToLetGo(),
+        requeueAfter: earliest(result.requeueAfter, CLEANUP_RETRY),
+      };
     }
-    if (kept.length > 0) await this.#reportLeft(kept, problems);
-    await this.#record([]);
+    if (kept.length > 0) await this.#ledger.reportLeft(placementsOf(kept), problems);
+    await this.#ledger.record([]);
     return undefined;
   }
 
@@ -203,68 +195,9 @@ export class Spread<T extends TargetingObject> {
     else if (!this.#deniedSince.has(key)) this.#deniedSince.set(key, this.#runtime.now());
     return (!wanted && !!barred) || this.#runtime.now() - (this.#deniedSince.get(key) ?? Infinity) > GIVE_UP;
   }
-
-  /** The annotation and the finalizer come and go together. */
-  async #record(sites: Site[]): Promise<void> {
-    const { annotations, finalizers = [], resourceVersion, deletionTimestamp } = this.#object.metadata;
-    this.#recorded = sites.map(({ placement }) => placement);
-    const text = printPlacements(this.#recorded);
-    const holds = finalizers.includes(FINALIZER);
-    // No finalizer can be added to an object that is being deleted.
-    const shouldHold = text !== undefined && (holds || !deletionTimestamp);
-    if (annotations?.[ANNOTATIONS.placements] === text && holds === shouldHold) return;
-    const others = finalizers.filter((finalizer) => finalizer !== FINALIZER);
-    const metadata = {
-      resourceVersion,
-      annotations: { [ANNOTATIONS.placements]: text ?? null },
-      finalizers: shouldHold ? [...others, FINALIZER] : others,
-    };
-    try {
-      this.#object = await this.#session.patch({ metadata });
-    } catch (error) {
-      if (!(deletionTimestamp && isNotFound(error))) throw error;
-    }
-  }
-
-  /** Asked by dry run, since a scoped install may not read Namespaces. */
-  async #homeIsTerminating(): Promise<boolean> {
-    const namespace = homeOf(this.#object);
-    try {
-      await this.#runtime.client.create(
-        EVENTS,
-        { metadata: { namespace, name: 'probe' }, involvedObject: { namespace } },
-        { dryRun: true },
-      );
-      return false;
-    } catch (error) {
-      if (!hasStatus(error, 403, 409)) throw error;
-      return isNamespaceTerminating(error);
-    }
-  }
-
-  async #reportLeft(sites: Site[], problems: Problem[]): Promise<void> {
-    const { install, events, log } = this.#runtime;
-    const { name, uid } = this.#object.metadata;
-    const where = sites.map(
-      ({ placement }) => `${placement.name} in ${placement.namespace === ALL ? 'any namespace' : placement.namespace}`,
-    );
-    const cause = problems[0] ? ` (${problems[0].subject}: ${problems[0].message})` : '';
-    const message = `${keyOf(this.#object.metadata)} has given up on clearing, and may have left Secrets and references behind${cause}: ${where.join(', ')}`;
-    log.warn({ kind: this.#resource.kind }, message);
-    // Its own namespace may be terminating, and then takes no more Events.
-    await events.emit(
-      this.#resource,
-      { metadata: { name, uid, namespace: install.namespace } },
-      { type: 'Warning', reason: 'LeftBehind', message },
-    );
-  }
-
-  #howToLetGo(): string {
-    const { name, namespace } = this.#object.metadata;
-    const patch = `kubectl patch ${this.#resource.kind.toLowerCase()}/${name} -n ${namespace} --type=merge -p '{"metadata":{"finalizers":null}}'`;
-    return `Deletion waits until its Secrets and references are gone; to leave them behind, remove the finalizer: ${patch}`;
-  }
 }
+
+const placementsOf = (sites: Site[]) => sites.map(({ placement }) => placement);
 
 function siteProblems({ placement: { namespace }, mirrors, barred }: Site): Problem[] {
   const subject = namespace === ALL ? 'namespaces' : `namespace/${namespace}`;

@@ -1,0 +1,92 @@
+import { ANNOTATIONS, FINALIZER } from '../../api/names.ts';
+import { type Placement, printPlacements, recordedPlacements } from '../../api/placements.ts';
+import type { TargetingObject } from '../../api/schema.ts';
+import { ALL, homeOf } from '../../api/targets.ts';
+import { keyOf, type Resource } from '../../base/resource.ts';
+import { hasStatus, isNamespaceTerminating, isNotFound } from '../../kube/errors.ts';
+import { EVENTS } from '../../kube/resources.ts';
+import type { Session } from '../controller.ts';
+import type { Problem } from '../problem.ts';
+import type { Runtime } from '../runtime.ts';
+
+/** The record, on an object, of where it has put things, and the finalizer that holds it until they are gone. */
+export class Ledger<T extends TargetingObject> {
+  /** The object as last read or written. */
+  object!: T;
+  readonly #runtime: Runtime;
+  readonly #resource: Resource<T>;
+  readonly #session: Session<T>;
+  /** Also kept here, because `kubectl replace` drops the annotation. */
+  #recorded: Placement[] = [];
+
+  constructor(runtime: Runtime, resource: Resource<T>, session: Session<T>) {
+    [this.#runtime, this.#resource, this.#session] = [runtime, resource, session];
+  }
+
+  /** Begins a pass, and returns the placements so far. */
+  open(object: T): Placement[] {
+    this.object = object;
+    return [...this.#recorded, ...recordedPlacements(object)];
+  }
+
+  /** The annotation and the finalizer come and go together. */
+  async record(placements: Placement[]): Promise<void> {
+    const { annotations, finalizers = [], resourceVersion, deletionTimestamp } = this.object.metadata;
+    this.#recorded = placements;
+    const text = printPlacements(this.#recorded);
+    const holds = finalizers.includes(FINALIZER);
+    // No finalizer can be added to an object that is being deleted.
+    const shouldHold = text !== undefined && (holds || !deletionTimestamp);
+    if (annotations?.[ANNOTATIONS.placements] === text && holds === shouldHold) return;
+    const others = finalizers.filter((finalizer) => finalizer !== FINALIZER);
+    const metadata = {
+      resourceVersion,
+      annotations: { [ANNOTATIONS.placements]: text ?? null },
+      finalizers: shouldHold ? [...others, FINALIZER] : others,
+    };
+    try {
+      this.object = await this.#session.patch({ metadata });
+    } catch (error) {
+      if (!(deletionTimestamp && isNotFound(error))) throw error;
+    }
+  }
+
+  /** Asked by dry run, since a scoped install may not read Namespaces. */
+  async homeIsTerminating(): Promise<boolean> {
+    const namespace = homeOf(this.object);
+    try {
+      await this.#runtime.client.create(
+        EVENTS,
+        { metadata: { namespace, name: 'probe' }, involvedObject: { namespace } },
+        { dryRun: true },
+      );
+      return false;
+    } catch (error) {
+      if (!hasStatus(error, 403, 409)) throw error;
+      return isNamespaceTerminating(error);
+    }
+  }
+
+  async reportLeft(placements: Placement[], problems: Problem[]): Promise<void> {
+    const { install, events, log } = this.#runtime;
+    const { name, uid } = this.object.metadata;
+    const where = placements.map(
+      (placement) => `${placement.name} in ${placement.namespace === ALL ? 'any namespace' : placement.namespace}`,
+    );
+    const cause = problems[0] ? ` (${problems[0].subject}: ${problems[0].message})` : '';
+    const message = `${keyOf(this.object.metadata)} has given up on clearing, and may have left Secrets and references behind${cause}: ${where.join(', ')}`;
+    log.warn({ kind: this.#resource.kind }, message);
+    // Its own namespace may be terminating, and then takes no more Events.
+    await events.emit(
+      this.#resource,
+      { metadata: { name, uid, namespace: install.namespace } },
+      { type: 'Warning', reason: 'LeftBehind', message },
+    );
+  }
+
+  howToLetGo(): string {
+    const { name, namespace } = this.object.metadata;
+    const patch = `kubectl patch ${this.#resource.kind.toLowerCase()}/${name} -n ${namespace} --type=merge -p '{"metadata":{"finalizers":null}}'`;
+    return `Deletion waits until its Secrets and references are gone; to leave them behind, remove the finalizer: ${patch}`;
+  }
+}
