@@ -57,7 +57,7 @@ export async function encryptionBench(): Promise<void> {
   });
   const kubectl = await rateOf(SMALL, () =>
     output(
-      run('bash', ['-o', 'pipefail', '-c', 'kubectl get secrets -A -o json | kubectl replace -f -'], {
+      run('bash', ['--norc', '-o', 'pipefail', '-c', 'kubectl get secrets -A -o json | kubectl replace -f -'], {
         env: cluster.env,
       }),
     ),

@@ -1,9 +1,9 @@
-import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { Cluster } from '../sandbox/cluster.ts';
 import { Installation } from '../sandbox/installation.ts';
-import { fileWith, output, run, scratchFolder } from '../sandbox/process.ts';
+import { fileWith, output, run } from '../sandbox/process.ts';
 import { Registry } from '../sandbox/registry.ts';
 import { inspect } from './support/copies.ts';
 import { auth, POOL_LABEL } from './support/pools.ts';
@@ -22,7 +22,7 @@ const blocksOf = (page) =>
 async function shell(script) {
   const { code, stdout, stderr } = await run(
     'bash',
-    ['-euo', 'pipefail', '-c', script.replaceAll('registry.example.com', registry.host)],
+    ['--norc', '-euo', 'pipefail', '-c', script.replaceAll('registry.example.com', registry.host)],
     { cwd, env: cluster.env },
   );
   expect(code, `${script}\n${stdout}\n${stderr}`).toBe(0);
@@ -33,14 +33,12 @@ beforeAll(async () => {
   await registry.push('os/worker:stable', fileWith(auth('1', registry.host)));
   // The examples, with this registry in place of the one that they name.
   cwd = dirname(fileWith(auth('1', registry.host), 'auth.json'));
-  const examples = scratchFolder();
+  mkdirSync(join(cwd, 'examples'));
   for (const name of readdirSync('examples'))
-    symlinkSync(
-      fileWith(read(`examples/${name}`).replaceAll('registry.example.com', registry.host)),
-      join(examples, name),
+    writeFileSync(
+      join(cwd, 'examples', name),
+      read(`examples/${name}`).replaceAll('registry.example.com', registry.host),
     );
-  symlinkSync(examples, join(cwd, 'examples'));
-  symlinkSync(resolve('charts'), join(cwd, 'charts'));
   await inspect(cluster).namespaces(['dev', 'prod', 'clusters', 'shop', 'team'], { tier: 'apps' });
 });
 afterAll(() => Promise.all([cluster.stop(), registry[Symbol.asyncDispose]()]));

@@ -61,7 +61,7 @@ describe('delivery', () => {
       .toContainEqual(expect.objectContaining({ reason: 'AccessDenied', type: 'Warning' }));
 
     const command = /kubectl get .*/.exec((await keyward.ready(POOLS, 'late')).message)[0];
-    const mended = await new Program('bash', ['-o', 'pipefail', '-c', `${command} | kubectl apply -f -`], {
+    const mended = await new Program('bash', ['--norc', '-o', 'pipefail', '-c', `${command} | kubectl apply -f -`], {
       env: cluster.env,
     }).exited;
     expect(mended).toMatchObject({ code: 0 });

@@ -73,7 +73,7 @@ test.each(Object.keys(sources))(
     ]).toEqual([`${manifest.version}\n`, false]);
     const completing =
       'source <(keyward completion bash); COMP_WORDS=(keyward encryption ro); COMP_CWORD=2; _keyward; echo "${COMPREPLY[@]}"';
-    expect(await output(run('bash', ['-c', completing], { env }))).toBe('rotate rotate-keys\n');
+    expect(await output(run('bash', ['--norc', '-c', completing], { env }))).toBe('rotate rotate-keys\n');
 
     const { host } = await poolOfOne(keyward, kind);
     const programs = [
