@@ -3,13 +3,16 @@ import { join } from 'node:path';
 import { Cluster } from '../sandbox/cluster.ts';
 import { FaultProxy } from '../sandbox/fault-proxy.ts';
 import { applyAll, Installation } from '../sandbox/installation.ts';
-import type { Program } from '../sandbox/process.ts';
+import { type Program, until } from '../sandbox/process.ts';
 import { unverifiedClaims } from '../src/base/jwt.ts';
 import { pause } from '../src/base/time.ts';
 import type { Random } from './random.ts';
 import { World } from './world.ts';
 
-/** Two controllers and three agents, all behind a proxy that can be made to misbehave. */
+const leads = ({ stderr }: Program) =>
+  stderr.lastIndexOf('controllers started') > stderr.lastIndexOf('controllers stopped');
+
+/** Two controllers and four agents, all behind a proxy that can be made to misbehave. */
 export class Rig {
   readonly cluster: Cluster;
   readonly world: World;
@@ -35,14 +38,13 @@ export class Rig {
   }
 
   get leader(): number {
-    const leads = ({ stderr }: Program) =>
-      stderr.lastIndexOf('controllers started') > stderr.lastIndexOf('controllers stopped');
     return Math.max(0, this.controllers.findIndex(leads));
   }
 
-  /** Any of its processes that has ended although nobody ended it. */
-  crashed(): Program[] {
-    return [...this.controllers, ...this.#agents].filter(({ running }) => !running);
+  /** Throws if any of its processes has ended although nobody ended it. */
+  refuseCrash(): void {
+    const crashed = [...this.controllers, ...this.#agents].find(({ running }) => !running);
+    if (crashed) throw new Error(`a process crashed: ${crashed.stderr.slice(-2000)}`);
   }
 
   /** The faults by name. Each does its harm, runs `meanwhile` during it, and leaves nothing broken but what Keyward must mend. */
@@ -65,7 +67,19 @@ export class Rig {
       'kill an agent': then(() => this.#restartAgent(random.below(this.#agents.length))),
       'kill the API server': then(() => cluster.server.service.restart()),
       'kill etcd': then(() => cluster.plane.etcd.restart()),
-      'hang watches': then(() => proxy.freezeWatches()),
+      // Nothing else may come to the rescue, so this waits for Keyward to notice by itself.
+      'hang watches': () => then(() => proxy.freezeWatches())().then(() => this.world.converged()),
+      'freeze the leader until it is deposed': async () => {
+        await this.world.converged();
+        await until('one of them leads', () => this.controllers.filter(leads).length === 1);
+        const [frozen, other] = [this.controllers[this.leader], this.controllers[1 - this.leader]];
+        const heard = other?.stderr.length;
+        frozen?.signal('SIGSTOP');
+        await meanwhile();
+        await other?.until('it takes over', () => other.stderr.slice(heard).includes('controllers started'));
+        frozen?.signal('SIGCONT');
+        await meanwhile();
+      },
       'drop connections': then(() => proxy.dropConnections()),
       'send GOAWAY': then(() => proxy.goAway()),
       'answer 410': answering(410),
@@ -92,7 +106,7 @@ export class Rig {
     await this.controllers[index]?.stop(expiring ? 'SIGTERM' : 'SIGKILL');
     const token = await this.#keyward.token();
     // The server allows a minute's leeway.
-    const first = expiring ? await this.cluster.resign(token, { exp: Math.floor(Date.now() / 1000) - 55 }) : token;
+    const first = expiring ? await this.cluster.resign(token, { exp: Math.floor(Date.now() / 1000) - 57 }) : token;
     const env = this.cluster.podEnv(first, this.proxy.url);
     const program = this.cluster.spawn(['controller', '--leader-elect', '--metrics-address=127.0.0.1:0'], { env });
     this.controllers[index] = program;
@@ -102,6 +116,9 @@ export class Rig {
       this.proxy.seen.some(({ authorization }) => authorization === `Bearer ${first}`),
     );
     writeFileSync(join(env.KEYWARD_SERVICE_ACCOUNT_DIR, 'token'), token);
+    await program.until('it has moved on to the next', () =>
+      this.proxy.seen.some(({ authorization }) => authorization === `Bearer ${token}`),
+    );
   }
 
   async #restartAgent(index: number): Promise<void> {

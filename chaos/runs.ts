@@ -25,7 +25,10 @@ export async function runSeed(seed: number, count: number): Promise<string[]> {
   const faults = rig.faults(random, () => churn(rig, random));
   const chosen = Array.from({ length: count }, () => random.pick(Object.keys(faults)));
   try {
-    for (const name of chosen) await faults[name]?.();
+    for (const name of chosen) {
+      rig.refuseCrash();
+      await faults[name]?.();
+    }
     await judge(rig);
   } catch (error) {
     throw new Error(

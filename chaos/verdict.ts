@@ -1,5 +1,4 @@
 import { leakIn } from '../sandbox/leaks.ts';
-import { until } from '../sandbox/process.ts';
 import { GROUP, VERSION } from '../src/api/names.ts';
 import type { Rig } from './rig.ts';
 import { MARK } from './world.ts';
@@ -8,14 +7,8 @@ const CONTROLLER = ':keyward-controller';
 
 /** Waits for the cluster to come right, and throws if it does not or if any rule was broken on the way. */
 export async function judge(rig: Rig): Promise<void> {
-  const converged = async () => {
-    const faults = await rig.world.faults();
-    if (faults.length > 0) throw new Error(faults.join('\n'));
-    return true;
-  };
-  await until('every target is right', converged, 150_000, 500);
-  const [crashed] = rig.crashed();
-  if (crashed) throw new Error(`a process crashed: ${crashed.stderr.slice(-2000)}`);
+  await rig.world.converged();
+  rig.refuseCrash();
   refuseTwoLeaders(rig);
   await refuseLeaks(rig);
 }

@@ -1,5 +1,7 @@
+import { statSync } from 'node:fs';
 import { authJson, type Cluster } from '../sandbox/cluster.ts';
 import { type Host, type Installation, loginsIn } from '../sandbox/installation.ts';
+import { until } from '../sandbox/process.ts';
 import { NODE_PULL_SECRETS, REGISTRY_IDENTITIES, SECRET_BUNDLES, WORKLOAD_PULL_SECRETS } from '../src/api/kinds.ts';
 import { sameJson } from '../src/base/json.ts';
 import { unverifiedClaims } from '../src/base/jwt.ts';
@@ -12,8 +14,9 @@ export const MARK = 'chaos-password';
 const SOURCES = ['first', 'second'];
 const MAX_NAMESPACES = 6;
 const SELECTED = { chaos: 'yes' };
-/** Secrets that must end as they began: two of other people's, in the way of a copy and of an identity, and a bundle. */
-const UNTOUCHABLE = ['taken/regcred', 'taken/default-id', 'infra/bundle'];
+/** Secrets that must end as they began: two of other people's, in the way of a copy and of an identity; a bundle;
+ * and a copy whose source never changes, which shows whether an error made Keyward withdraw anything. */
+const UNTOUCHABLE = ['taken/regcred', 'taken/default-id', 'infra/bundle', 'steady/steady'];
 
 /** What the cluster has been told, and so what Keyward must make of it. */
 export class World {
@@ -48,7 +51,22 @@ export class World {
     }
     const [sources, selector] = [SOURCES.map((name) => ({ namespace: 'infra', name })), { matchLabels: SELECTED }];
     const targets = { namespaces: { selector }, attachTo: ['*'] };
+    await cluster.namespace('steady');
+    await cluster.secret('infra/steady', authJson({ steady: `steady:${MARK}` }));
+    this.hosts.push(await keyward.host('steady', { steady: 'yes' }));
+    const steady = [{ namespace: 'infra', name: 'steady' }];
     this.grants.push(
+      [
+        ...(await keyward.create(NODE_PULL_SECRETS, 'steady', {
+          nodeSelector: { matchLabels: { steady: 'yes' } },
+          sources: steady,
+        })),
+        ...(await keyward.create(WORKLOAD_PULL_SECRETS, 'keyward-system/steady', {
+          sources: steady,
+          namespaces: { names: ['steady'] },
+          withdrawAfter: '0',
+        })),
+      ],
       await keyward.create(NODE_PULL_SECRETS, 'pool', { nodeSelector: selector, sources }),
       await keyward.create(WORKLOAD_PULL_SECRETS, 'keyward-system/regcred', {
         sources,
@@ -72,6 +90,8 @@ export class World {
 
   async noteUntouchable(): Promise<void> {
     await this.#keyward.wait(SECRET_BUNDLES, 'infra/bundle');
+    await this.#keyward.wait(NODE_PULL_SECRETS, 'steady');
+    await this.#keyward.wait(WORKLOAD_PULL_SECRETS, 'keyward-system/steady');
     this.#untouched = await this.#untouchable();
   }
 
@@ -103,15 +123,25 @@ export class World {
     ]);
   }
 
+  async converged(): Promise<void> {
+    const check = async () => {
+      const faults = await this.#faults();
+      if (faults.length > 0) throw new Error(faults.join('\n'));
+      return true;
+    };
+    await until('every target is right', check, 150_000, 500);
+  }
+
   /** Everything that is not as it should be. */
-  async faults(): Promise<string[]> {
+  async #faults(): Promise<string[]> {
     const faults: string[] = [];
     const compare = (what: string, found: unknown, wanted: unknown) =>
       sameJson(found, wanted) || faults.push(`${what}: ${JSON.stringify(found)}, not ${JSON.stringify(wanted)}`);
     const present = SOURCES.filter((source) => this.#passwords.has(source));
     const merged =
       present.length > 0 ? Object.assign({}, ...present.toReversed().map((source) => this.#logins(source))) : undefined;
-    for (const host of this.hosts) compare(host.name, host.logins(), this.#nodes.get(host.name) ? merged : undefined);
+    for (const host of this.hosts.slice(0, -1))
+      compare(host.name, host.logins(), this.#nodes.get(host.name) ? merged : undefined);
 
     for (const [namespace, selected] of this.#namespaces) {
       const secrets = await this.#cluster.admin.list(SECRETS, { namespace });
@@ -149,7 +179,7 @@ export class World {
       }
     }
     if (!sameJson(await this.#untouchable(), this.#untouched))
-      faults.push('a foreign Secret or the bundle has changed');
+      faults.push('a foreign Secret, the bundle, or the steady copy or file has changed');
     return faults;
   }
 
@@ -169,7 +199,11 @@ export class World {
     this.#namespaces.set(name, true);
   }
 
-  #untouchable() {
-    return Promise.all(UNTOUCHABLE.map((key) => this.#cluster.admin.get(SECRETS, refOf(key))));
+  async #untouchable() {
+    const file = statSync(this.hosts.at(-1)?.authFile ?? '', { throwIfNoEntry: false });
+    return [
+      file?.mtimeMs,
+      ...(await Promise.all(UNTOUCHABLE.map((key) => this.#cluster.admin.get(SECRETS, refOf(key))))),
+    ];
   }
 }

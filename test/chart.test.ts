@@ -48,7 +48,9 @@ test('helm lint passes, the versions agree, and the schema refuses mistakes', as
     { features: ['typo'] },
     { replica: 2 },
     { grants: { copies: [{ name: '' }] } },
-    { aggregateName: '' },
+    { aggregateName: 'keyward-controller-key' },
+    { features: ['nodes'], grants: { copies: [{ name: 'a' }] } },
+    { policies: false },
   ])
     expect((await helm(['template', CHART], values)).code).toBe(1);
 });
@@ -99,7 +101,7 @@ test('by default no ClusterRole mentions Secrets, and with any values no rule re
     { requiredKeys: ['name'] },
   );
   const values = fc.record({
-    features: fc.subarray([...FEATURES], { minLength: 1 }),
+    features: some(...FEATURES).map((chosen) => [...new Set(['workloads', ...chosen])]),
     namespaces: some('x'),
     grants: fc.record({
       sources: some({ name: 's' }, { namespace: 'x', name: 't' }),
@@ -149,7 +151,7 @@ test('promtool accepts the alert rules, they fire when they should, and they nam
   const tests = [
     {
       interval: '1m',
-      input_series: [{ series: 'keyward_leader', values: '1+0x9 0+0x9' }],
+      input_series: [{ series: 'keyward_leader{namespace="keyward-system"}', values: '1+0x9 0+0x9' }],
       alert_rule_test: [firing('9m', 'KeywardNoLeader'), firing('16m', 'KeywardNoLeader', alert)],
     },
   ];

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { chmodSync, mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { KEYWARD } from '../sandbox/cluster.ts';
 import { configText, EncryptedCluster } from '../sandbox/encrypted-cluster.ts';
 import { FaultProxy } from '../sandbox/fault-proxy.ts';
 import { fileWith, output, run, scratchFolder } from '../sandbox/process.ts';
@@ -226,7 +227,9 @@ test('with --etcd-endpoints the key stays while anything is left under it', asyn
     '1 value under aescbc:old, such as /registry/forgotten/x',
   );
   await output(run('etcdctl', [`--endpoints=${etcd}`, 'del', '/registry/forgotten/x']));
-  await output(cli('reencrypt', `--etcd-endpoints=${etcd}`));
+  const command = [KEYWARD, 'encryption', 'reencrypt', `--etcd-endpoints=${etcd}`, ...plane.places].join(' ');
+  const onTerminal = await output(run('script', ['-qec', command, '/dev/null'], { env: cluster.env }));
+  expect(onTerminal).toMatch(/█+ 100% +1100\/1100, \d+\/s, 0s left/);
 });
 
 test('in the end the old key is only in the archive, and the file keeps its comments and mode', async () => {

@@ -4,7 +4,7 @@ features: [nodes, workloads, identities, bundles]
 # The namespaces to serve beside the release's own. Empty is all; the release's own alone is a single-namespace install.
 namespaces: []
 
-# The admission policies are cluster-scoped. Turn them off only for a team with no cluster rights.
+# The admission policies are cluster-scoped. Turn them off only for a team with no cluster rights, without nodes and encryption.
 policies: true
 
 # Access by name for the controller. `keyward rbac` prints the same, and also covers identities and bundles.
@@ -31,6 +31,10 @@ aggregateName: keyward-pull-secrets
 controller:
   insecureRegistries: []
   extraArgs: []
+  # For HTTPS_PROXY, or for NODE_EXTRA_CA_CERTS and the file that it names.
+  env: []
+  volumes: []
+  volumeMounts: []
   resources:
     requests: {cpu: 10m, memory: 160Mi}
   nodeSelector: {}
@@ -60,6 +64,7 @@ registryAuth:
   tolerations: []
 
 encryptionAgent:
+  # Its whole folder is mounted, so give it one of its own. Both must belong to root.
   config: /etc/kubernetes/enc/encryption-config.yaml
   server: https://$(HOST_IP):6443
   resources:

@@ -28,6 +28,11 @@ function checked(holds: (text: string) => boolean, expected: string): (text: str
 
 export const namespaceName = checked(isNamespaceName, 'a namespace: lower-case letters, digits and hyphens');
 export const objectName = checked(isObjectName, 'a lower-case DNS name');
+// Every node mounts the aggregate, so it must not be one of Keyward's keys.
+const aggregateName = checked(
+  (text) => isObjectName(text) && !/^keyward-(controller-key$|registry-auth-)/.test(text),
+  'a lower-case DNS name that Keyward does not use for a key',
+);
 const registryHost = checked(isRegistryHost, 'HOST or HOST:PORT, with no scheme or path');
 
 export function collect(value: string, earlier: string[] = []): string[] {
@@ -87,7 +92,7 @@ export function installOf({ namespace, namespaces, features }: Install): Install
 
 export function aggregateOption(): Option {
   return new Option('--aggregate-name <name>', 'the Secret that agents mount')
-    .argParser(objectName)
+    .argParser(aggregateName)
     .default(DEFAULT_AGGREGATE);
 }
 

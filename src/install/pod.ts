@@ -75,7 +75,8 @@ export function daemonSet(settings: Settings, options: PodOptions): Manifest {
       pod: {
         nodeSelector: { 'kubernetes.io/os': 'linux' },
         tolerations: [{ operator: 'Exists' }],
-        securityContext: { runAsUser: 0 },
+        // Under SELinux, an ordinary container may not write to a host path, and kubelet does not relabel one.
+        securityContext: { runAsUser: 0, seLinuxOptions: { type: 'spc_t' } },
         ...options.pod,
       },
       container: {

@@ -2,7 +2,7 @@ groups:
   - name: keyward
     rules:
       - alert: KeywardNoLeader
-        expr: absent(keyward_leader == 1)
+        expr: absent(keyward_leader{namespace="OWN-NAMESPACE"} == 1)
         for: 5m
         labels: {severity: critical}
         annotations:

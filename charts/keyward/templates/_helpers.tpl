@@ -80,7 +80,7 @@ spec:
           labelSelector:
             matchLabels: {{- $labels | nindent 14 }}
       {{- else }}
-      securityContext: {runAsUser: 0}
+      securityContext: {runAsUser: 0, seLinuxOptions: {type: spc_t}}
       {{- end }}
       containers:
         - name: {{ .component }}

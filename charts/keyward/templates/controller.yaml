@@ -19,4 +19,13 @@
             - {{ quote . }}
             {{- end }}
             - --metrics-address=:8080
+          {{- with $.Values.controller.env }}
+          env: {{ toJson . }}
+          {{- end }}
+          {{- with $.Values.controller.volumeMounts }}
+          volumeMounts: {{ toJson . }}
+          {{- end }}
+      {{- with $.Values.controller.volumes }}
+      volumes: {{ toJson . }}
+      {{- end }}
 {{- end }}

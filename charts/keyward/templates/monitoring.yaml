@@ -24,7 +24,7 @@ spec:
   # The namespace label of Keyward's series is that of the object, not of the pod.
   endpoints: [{port: metrics, honorLabels: true}]
 {{- end }}
-{{- if .Values.alerts.enabled }}
+{{- if and .Values.alerts.enabled (include "keyward.controllerFeatures" .) }}
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
@@ -32,5 +32,5 @@ metadata:
   name: keyward
   namespace: {{ quote .Release.Namespace }}
   labels: {{ merge (dict) $labels .Values.alerts.labels | toJson }}
-spec: {{- .Files.Get "files/alerts.yaml" | nindent 2 }}
+spec: {{- .Files.Get "files/alerts.yaml" | replace "OWN-NAMESPACE" .Release.Namespace | nindent 2 }}
 {{- end }}

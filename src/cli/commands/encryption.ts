@@ -23,7 +23,9 @@ const STAGES = {
 };
 
 function url(text: string): URL {
-  const parsed = URL.parse(text.includes('://') ? text : `https://${text}`);
+  // On an IPv6 node, kubelet fills in $(HOST_IP) without the brackets that a URL needs.
+  const address = text.replace(/^(https:\/\/)([\da-f]*:[\da-f]*:[\da-f:]+)(:\d+)$/i, '$1[$2]$3');
+  const parsed = URL.parse(address.includes('://') ? address : `https://${address}`);
   if (!parsed?.protocol.startsWith('http')) throw new InvalidArgumentError('Expected a URL such as https://host:6443.');
   return parsed;
 }

@@ -1,0 +1,14 @@
+{{- /* Combinations of values that the schema cannot refuse. */}}
+{{- $features := .Values.features }}
+{{- if and .Values.grants.copies (not (has "workloads" $features)) }}
+{{- fail "grants.copies needs the workloads feature, whose policies bound that access" }}
+{{- end }}
+{{- if and .Values.grants.sources (not (or (has "nodes" $features) (has "workloads" $features))) }}
+{{- fail "grants.sources needs the nodes or the workloads feature" }}
+{{- end }}
+{{- if and (not .Values.policies) (or (has "nodes" $features) (has "encryption" $features)) }}
+{{- fail "the nodes and encryption features need policies" }}
+{{- end }}
+{{- if has (dir .Values.encryptionAgent.config) (list "/etc" "/var" "/usr" "/opt" "/var/lib" "/var/lib/keyward") }}
+{{- fail "encryptionAgent.config needs a folder of its own, since the whole folder is mounted" }}
+{{- end }}
