@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { chmodSync, readFileSync } from 'node:fs';
 import { encodeBase64 } from '../src/base/text.ts';
 import { Cluster } from './cluster.ts';
 import type { ControlPlaneOptions } from './control-plane.ts';
@@ -35,6 +35,7 @@ export class EncryptedCluster {
     options: ControlPlaneOptions & { reload?: boolean } = {},
   ): Promise<EncryptedCluster> {
     const files = Array.from({ length: options.apiServers ?? 1 }, () => fileWith(text, 'encryption.yaml'));
+    for (const file of files) chmodSync(file, 0o640);
     const flags = (index: number) => [
       `--encryption-provider-config=${files[index]}`,
       `--encryption-provider-config-automatic-reload=${!!options.reload}`,

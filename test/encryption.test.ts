@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { chmodSync, mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { KEYWARD } from '../sandbox/cluster.ts';
@@ -22,7 +22,6 @@ beforeAll(async () => {
     { apiServers: 2 },
   );
   ({ cluster } = plane);
-  for (const file of plane.files) chmodSync(file, 0o640);
   await seed(cluster, COUNT);
   await cluster.admin.apply(NODES, {
     metadata: { name: 'cp', labels: { 'node-role.kubernetes.io/control-plane': '' } },
