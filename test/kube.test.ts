@@ -85,6 +85,17 @@ describe.concurrent('transport and watches', () => {
     await check.poll(() => watch.mirror.error).toBeUndefined();
   });
 
+  test('streams that a gateway resets while the server is away are no error to report', async ({ expect: check }) => {
+    using proxy = await FaultProxy.before(cluster);
+    using watch = await watched(proxy, 'away');
+    await watch.arrives('kept');
+    const times = [];
+    proxy.rule = () => times.push(performance.now()) && 'drop';
+    proxy.dropConnections();
+    await check.poll(() => times.at(-1) - times[0]).toBeGreaterThan(6000);
+    check(watch.mirror.error).toBeUndefined();
+  });
+
   test('250 watches share three connections, and requests still get through', async ({ expect: check }) => {
     using proxy = await FaultProxy.before(cluster);
     const client = await cluster.clientFor({ token }, proxy.url);

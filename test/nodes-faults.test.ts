@@ -35,7 +35,7 @@ test('restarting the controller, the agent or the API server removes nothing and
   const others = () =>
     ['controller', 'agent']
       .flatMap((who) => cluster.writes(`:keyward-${who}`))
-      .filter(({ objectRef }) => objectRef.name !== 'canary');
+      .filter(({ objectRef }) => !objectRef.name.startsWith('canary'));
   const [writes, file] = [others(), statSync(steady.authFile)];
 
   const restarts = [

@@ -1,7 +1,7 @@
 import { type KubeObject, keyOf, type Ref, type Resource } from '../base/resource.ts';
 import { SECOND } from '../base/time.ts';
 import type { Client, Page, Selection } from './client.ts';
-import { UnreachableError } from './errors.ts';
+import { ApiError, DeadlineError } from './errors.ts';
 import { listAndWatch } from './watch.ts';
 
 // A restarting API server refuses requests for a moment, some of them with 403. That is not worth a condition.
@@ -154,7 +154,9 @@ export class Mirror<T extends KubeObject, V extends KubeObject = T> {
   #failed(error: Error): void {
     if (this.synced) {
       // While the server is away nobody can be told, and on its return the news would already be false.
-      this.#failingSince = error instanceof UnreachableError ? undefined : (this.#failingSince ?? performance.now());
+      // Behind a gateway that looks like a broken stream, so only an answer or a timeout counts.
+      const answered = error instanceof ApiError || error instanceof DeadlineError;
+      this.#failingSince = answered ? (this.#failingSince ?? performance.now()) : undefined;
       if (this.#failingSince === undefined || performance.now() - this.#failingSince < ERROR_GRACE) return;
     }
     const news = this.error?.message !== error.message;
