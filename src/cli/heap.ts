@@ -14,8 +14,7 @@ export function keepMemorySmall(youngMebibytes: number): () => Promise<void> {
       text.replaceAll('_', '-').includes(MARKER),
     );
     if (chosen || process.platform === 'win32') return;
-    // The middle tier of the compiler takes several MiB, and makes work that waits on a server no faster.
-    const flags = [`${MARKER}=${youngMebibytes}`, '--heap-growing-percent=10', '--no-maglev'];
+    const flags = [`${MARKER}=${youngMebibytes}`, '--heap-growing-percent=10'];
     // A signal that is caught but not yet handled would be lost.
     await handlePendingSignals();
     // glibc gives each of Node's threads an arena of its own, and seldom hands one back.

@@ -11,6 +11,7 @@ import { asSecret } from '../kube/config-maps.ts';
 import type { MirrorSpec } from '../kube/mirror.ts';
 import { CONFIG_MAPS, SECRETS, type Secret } from '../kube/resources.ts';
 import { type Parsed, sourceWatch } from '../sources/source.ts';
+import { canTrimFields } from './managed-fields.ts';
 
 /** The data of a copy. There is one of these in memory for all the copies that hold the same. */
 export interface Content {
@@ -77,6 +78,7 @@ export interface CachedCopy extends Secret {
   owner?: string;
   content?: Content;
   mayBeClone?: boolean;
+  canTrimFields?: boolean;
   /** For one that is not Keyward's. */
   ofCopier?: OthersCopy;
 }
@@ -146,5 +148,6 @@ function cached(kind: DataKind, secret: Secret): CachedCopy {
     owner,
     content,
     mayBeClone: mayBeClone(secret),
+    canTrimFields: canTrimFields(secret.metadata),
   };
 }

@@ -10,6 +10,7 @@ import type { Client } from '../kube/client.ts';
 import { dataResource, splitData } from '../kube/config-maps.ts';
 import { classify } from '../kube/errors.ts';
 import type { Secret } from '../kube/resources.ts';
+import { fieldsOfData } from './managed-fields.ts';
 
 /** Each attempt that has to be undone leaves pods without the Secret for a moment. */
 const RETRY_REPLACEMENT = 10 * MINUTE;
@@ -36,6 +37,8 @@ export interface WantedSecret {
   ownerReferences?: OwnerReference[];
   labels?: Marks;
   annotations?: Marks;
+  /** Whether an update also cuts `managedFields` down to the data. */
+  trimsFields?: boolean;
 }
 
 export type SecretChange =
@@ -127,11 +130,20 @@ function write(client: Client, change: Exclude<SecretChange, { action: 'delete' 
   const resource = dataResource(wanted.ref.kind);
   if (change.action === 'create') return client.createByName(resource, secretFor(wanted));
   if (change.action === 'replace') return replace(client, wanted, change.existing);
-  const { resourceVersion } = change.existing.metadata;
-  return client.patch(resource, wanted.ref, {
-    metadata: { resourceVersion, ownerReferences: wanted.ownerReferences, ...marksFor(wanted) },
-    ...dataPatch(wanted, change.existing.data),
-  });
+  return client.patch(resource, wanted.ref, patchFor(wanted, change.existing));
+}
+
+function patchFor(wanted: WantedSecret, { metadata: present, data }: Secret) {
+  const { labels, annotations } = marksFor(wanted);
+  const newData = dataPatch(wanted, data);
+  const metadata = {
+    resourceVersion: present.resourceVersion,
+    ownerReferences: wanted.ownerReferences,
+    labels: hasMarks(present.labels, labels) ? undefined : labels,
+    annotations: hasMarks(present.annotations, annotations) ? undefined : annotations,
+    managedFields: wanted.trimsFields ? fieldsOfData(newData) : undefined,
+  };
+  return { metadata, ...newData };
 }
 
 /** The API server tries a creation only under a name that is free, so this takes another. */

@@ -14,6 +14,11 @@ export interface PolicySpec {
   /** For callers that cannot be listed: which requests it looks at, and which of those it spares. */
   callers?: { matched: string; spared?: string };
   /**
+   * CEL for a frequent write that every validation would let through. Such a write skips them, and
+   * the API server converts its objects for CEL once instead of four times.
+   */
+  routine?: string;
+  /**
    * It runs once for each object of this kind, which it sees as `params`. While that kind is not
    * served it lets everything through, since it would otherwise refuse all writes by everyone.
    */
@@ -62,6 +67,7 @@ export function validatingPolicy(spec: PolicySpec): Manifest[] {
   const resourceRules: object[] = [rule(kinds[0]?.group ?? '', resources)];
   const caller = users ? `request.userInfo.username in ${literal(users)}` : callers?.matched;
   const conditions = caller ? [{ name: 'caller', expression: caller }] : [];
+  if (spec.routine) conditions.push({ name: 'not-routine', expression: `!(${spec.routine})` });
   const validations = [
     probe,
     ...spec.validations.map((validation) => ({ ...validation, reason: 'Forbidden' })),

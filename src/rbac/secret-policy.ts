@@ -4,6 +4,7 @@ import { LABELS, MANAGER, TRIAL_NAME } from '../api/names.ts';
 import type { Manifest } from '../base/resource.ts';
 import { CONFIG_MAPS, SECRETS } from '../kube/resources.ts';
 import { BUNDLE_GUARD } from './bundle-guard.ts';
+import { keepsMetadata } from './cel.ts';
 import { literal } from './policy.ts';
 import { PROBE_NAME } from './policy-probe.ts';
 import { takeOverVariables } from './take-over-rule.ts';
@@ -66,6 +67,23 @@ export const IS_NAMED =
 export const NOT_AN_IDENTITY =
   'without a grant by name, Keyward may write only pull Secrets that are marked as identities';
 
+/**
+ * An update of one of Keyward's copies that leaves its labels and finalizers alone, as a rotation
+ * does. Whoever adds a rule that such a write could break must add its condition here.
+ */
+const IS_ROTATION = [
+  "request.operation == 'UPDATE'",
+  `${labelOf('oldObject', LABELS.role)} == 'copy'`,
+  `${labelOf('oldObject', LABELS.managedBy)} == ${literal(MANAGER)}`,
+  keepsMetadata('labels', 'finalizers'),
+  `${labelOf('object', 'owner')} != 'helm'`,
+  `request.name != ${literal(TRIAL_NAME)}`,
+].join(' &&\n');
+
+const TYPE = "object.?type.orValue('')";
+const TOKEN_TYPE = 'kubernetes.io/service-account-token';
+const OTHER_REFUSED_TYPES = ['bootstrap.kubernetes.io/token', 'helm.sh/release.v1'];
+
 /** The bounds on every ConfigMap write by the controller, or by an object's own account. */
 export function configMapPolicy(install: Install): Manifest[] {
   const target = targetRule({ kind: "'configmaps'", upkeep: IS_OURS });
@@ -73,6 +91,7 @@ export function configMapPolicy(install: Install): Manifest[] {
     grantedByName: true,
     resource: CONFIG_MAPS,
     operations: ['CREATE', 'UPDATE', 'DELETE'],
+    routine: IS_ROTATION,
     variables: { ...takeOverVariables(CONFIG_MAPS.plural, IS_ADOPTION), ...target.variables },
     validations: [
       ...ownershipRules('ConfigMap'),
@@ -91,6 +110,11 @@ export function secretPolicy(install: Install): Manifest[] {
   return writerPolicy(install, 'secrets', {
     resource: SECRETS,
     operations: ['CREATE', 'UPDATE', 'DELETE'],
+    routine: [
+      IS_ROTATION,
+      `!(${TYPE} in ${literal([TOKEN_TYPE, ...OTHER_REFUSED_TYPES])})`,
+      IS_NAMED,
+    ].join(' &&\n'),
     variables: {
       named: IS_NAMED,
       ...takeOverVariables(SECRETS.plural, IS_ADOPTION),
@@ -101,13 +125,11 @@ export function secretPolicy(install: Install): Manifest[] {
       {
         // Kubernetes fills such a Secret with the token of any account, so one writable name would
         // reach them all.
-        expression:
-          "object == null || object.?type.orValue('') != 'kubernetes.io/service-account-token'",
+        expression: `object == null || ${TYPE} != ${literal(TOKEN_TYPE)}`,
         message: 'Keyward may not write a service-account-token Secret',
       },
       {
-        expression:
-          "object == null || !(object.?type.orValue('') in ['bootstrap.kubernetes.io/token', 'helm.sh/release.v1'])",
+        expression: `object == null || !(${TYPE} in ${literal(OTHER_REFUSED_TYPES)})`,
         message: 'Keyward may not write a bootstrap token or a Helm release',
       },
       ...ownershipRules('Secret'),

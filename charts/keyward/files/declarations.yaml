@@ -314,6 +314,17 @@ features:
                 (request.userInfo.username.startsWith('system:serviceaccount:') && size(request.userInfo.username.split(':')) == 4 &&
                 (authorizer.serviceAccount("OWN-NAMESPACE", "keyward-controller").group('').resource('serviceaccounts').namespace(request.userInfo.username.split(':')[2]).name(request.userInfo.username.split(':')[3]).check('impersonate').allowed() ||
                 (request.userInfo.username.split(':')[2] != request.namespace && authorizer.group("keyward.dev").resource("policies").namespace(request.namespace).name("OWN-NAMESPACE").check('obey').allowed())))
+            - name: not-routine
+              expression: |-
+                !(request.operation == 'UPDATE' &&
+                oldObject.metadata.?labels[?"keyward.dev/role"].orValue('') == 'copy' &&
+                oldObject.metadata.?labels[?"app.kubernetes.io/managed-by"].orValue('') == "keyward" &&
+                object.metadata.?labels == oldObject.metadata.?labels &&
+                object.metadata.?finalizers == oldObject.metadata.?finalizers &&
+                object.metadata.?labels[?"owner"].orValue('') != 'helm' &&
+                request.name != "keyward-dry-run" &&
+                !(object.?type.orValue('') in ["kubernetes.io/service-account-token","bootstrap.kubernetes.io/token","helm.sh/release.v1"]) &&
+                authorizer.group('').resource('secrets').namespace(request.namespace).name((object == null ? oldObject : object).metadata.name).check('patch').allowed())
           variables:
             - name: actedAs
               expression: authorizer.serviceAccount("OWN-NAMESPACE", "keyward-controller").group('').resource('serviceaccounts').namespace(request.userInfo.username.split(':')[2]).name(request.userInfo.username.split(':')[3]).check('impersonate').allowed() && !authorizer.serviceAccount("OWN-NAMESPACE", "keyward-controller").group('').resource('serviceaccounts').namespace(request.userInfo.username.split(':')[2]).name('*:*').check('impersonate').allowed()
@@ -372,12 +383,12 @@ features:
                 variables.spared
               message: secrets.OWN-NAMESPACE.keyward.dev is in force
             - expression: |-
-                (object == null || object.?type.orValue('') != 'kubernetes.io/service-account-token') ||
+                (object == null || object.?type.orValue('') != "kubernetes.io/service-account-token") ||
                 variables.spared
               message: Keyward may not write a service-account-token Secret
               reason: Forbidden
             - expression: |-
-                (object == null || !(object.?type.orValue('') in ['bootstrap.kubernetes.io/token', 'helm.sh/release.v1'])) ||
+                (object == null || !(object.?type.orValue('') in ["bootstrap.kubernetes.io/token","helm.sh/release.v1"])) ||
                 variables.spared
               message: Keyward may not write a bootstrap token or a Helm release
               reason: Forbidden
@@ -1132,6 +1143,17 @@ features:
                 (request.userInfo.username.startsWith('system:serviceaccount:') && size(request.userInfo.username.split(':')) == 4 &&
                 (authorizer.serviceAccount("OWN-NAMESPACE", "keyward-controller").group('').resource('serviceaccounts').namespace(request.userInfo.username.split(':')[2]).name(request.userInfo.username.split(':')[3]).check('impersonate').allowed() ||
                 (request.userInfo.username.split(':')[2] != request.namespace && authorizer.group("keyward.dev").resource("policies").namespace(request.namespace).name("OWN-NAMESPACE").check('obey').allowed())))
+            - name: not-routine
+              expression: |-
+                !(request.operation == 'UPDATE' &&
+                oldObject.metadata.?labels[?"keyward.dev/role"].orValue('') == 'copy' &&
+                oldObject.metadata.?labels[?"app.kubernetes.io/managed-by"].orValue('') == "keyward" &&
+                object.metadata.?labels == oldObject.metadata.?labels &&
+                object.metadata.?finalizers == oldObject.metadata.?finalizers &&
+                object.metadata.?labels[?"owner"].orValue('') != 'helm' &&
+                request.name != "keyward-dry-run" &&
+                !(object.?type.orValue('') in ["kubernetes.io/service-account-token","bootstrap.kubernetes.io/token","helm.sh/release.v1"]) &&
+                authorizer.group('').resource('secrets').namespace(request.namespace).name((object == null ? oldObject : object).metadata.name).check('patch').allowed())
           variables:
             - name: actedAs
               expression: authorizer.serviceAccount("OWN-NAMESPACE", "keyward-controller").group('').resource('serviceaccounts').namespace(request.userInfo.username.split(':')[2]).name(request.userInfo.username.split(':')[3]).check('impersonate').allowed() && !authorizer.serviceAccount("OWN-NAMESPACE", "keyward-controller").group('').resource('serviceaccounts').namespace(request.userInfo.username.split(':')[2]).name('*:*').check('impersonate').allowed()
@@ -1190,12 +1212,12 @@ features:
                 variables.spared
               message: secrets.OWN-NAMESPACE.keyward.dev is in force
             - expression: |-
-                (object == null || object.?type.orValue('') != 'kubernetes.io/service-account-token') ||
+                (object == null || object.?type.orValue('') != "kubernetes.io/service-account-token") ||
                 variables.spared
               message: Keyward may not write a service-account-token Secret
               reason: Forbidden
             - expression: |-
-                (object == null || !(object.?type.orValue('') in ['bootstrap.kubernetes.io/token', 'helm.sh/release.v1'])) ||
+                (object == null || !(object.?type.orValue('') in ["bootstrap.kubernetes.io/token","helm.sh/release.v1"])) ||
                 variables.spared
               message: Keyward may not write a bootstrap token or a Helm release
               reason: Forbidden
@@ -2172,6 +2194,17 @@ features:
                 (request.userInfo.username.startsWith('system:serviceaccount:') && size(request.userInfo.username.split(':')) == 4 &&
                 (authorizer.serviceAccount("OWN-NAMESPACE", "keyward-controller").group('').resource('serviceaccounts').namespace(request.userInfo.username.split(':')[2]).name(request.userInfo.username.split(':')[3]).check('impersonate').allowed() ||
                 (request.userInfo.username.split(':')[2] != request.namespace && authorizer.group("keyward.dev").resource("policies").namespace(request.namespace).name("OWN-NAMESPACE").check('obey').allowed())))
+            - name: not-routine
+              expression: |-
+                !(request.operation == 'UPDATE' &&
+                oldObject.metadata.?labels[?"keyward.dev/role"].orValue('') == 'copy' &&
+                oldObject.metadata.?labels[?"app.kubernetes.io/managed-by"].orValue('') == "keyward" &&
+                object.metadata.?labels == oldObject.metadata.?labels &&
+                object.metadata.?finalizers == oldObject.metadata.?finalizers &&
+                object.metadata.?labels[?"owner"].orValue('') != 'helm' &&
+                request.name != "keyward-dry-run" &&
+                !(object.?type.orValue('') in ["kubernetes.io/service-account-token","bootstrap.kubernetes.io/token","helm.sh/release.v1"]) &&
+                authorizer.group('').resource('secrets').namespace(request.namespace).name((object == null ? oldObject : object).metadata.name).check('patch').allowed())
           variables:
             - name: actedAs
               expression: authorizer.serviceAccount("OWN-NAMESPACE", "keyward-controller").group('').resource('serviceaccounts').namespace(request.userInfo.username.split(':')[2]).name(request.userInfo.username.split(':')[3]).check('impersonate').allowed() && !authorizer.serviceAccount("OWN-NAMESPACE", "keyward-controller").group('').resource('serviceaccounts').namespace(request.userInfo.username.split(':')[2]).name('*:*').check('impersonate').allowed()
@@ -2230,12 +2263,12 @@ features:
                 variables.spared
               message: secrets.OWN-NAMESPACE.keyward.dev is in force
             - expression: |-
-                (object == null || object.?type.orValue('') != 'kubernetes.io/service-account-token') ||
+                (object == null || object.?type.orValue('') != "kubernetes.io/service-account-token") ||
                 variables.spared
               message: Keyward may not write a service-account-token Secret
               reason: Forbidden
             - expression: |-
-                (object == null || !(object.?type.orValue('') in ['bootstrap.kubernetes.io/token', 'helm.sh/release.v1'])) ||
+                (object == null || !(object.?type.orValue('') in ["bootstrap.kubernetes.io/token","helm.sh/release.v1"])) ||
                 variables.spared
               message: Keyward may not write a bootstrap token or a Helm release
               reason: Forbidden
@@ -3282,6 +3315,17 @@ features:
                 (request.userInfo.username.startsWith('system:serviceaccount:') && size(request.userInfo.username.split(':')) == 4 &&
                 (authorizer.serviceAccount("OWN-NAMESPACE", "keyward-controller").group('').resource('serviceaccounts').namespace(request.userInfo.username.split(':')[2]).name(request.userInfo.username.split(':')[3]).check('impersonate').allowed() ||
                 (request.userInfo.username.split(':')[2] != request.namespace && authorizer.group("keyward.dev").resource("policies").namespace(request.namespace).name("OWN-NAMESPACE").check('obey').allowed())))
+            - name: not-routine
+              expression: |-
+                !(request.operation == 'UPDATE' &&
+                oldObject.metadata.?labels[?"keyward.dev/role"].orValue('') == 'copy' &&
+                oldObject.metadata.?labels[?"app.kubernetes.io/managed-by"].orValue('') == "keyward" &&
+                object.metadata.?labels == oldObject.metadata.?labels &&
+                object.metadata.?finalizers == oldObject.metadata.?finalizers &&
+                object.metadata.?labels[?"owner"].orValue('') != 'helm' &&
+                request.name != "keyward-dry-run" &&
+                !(object.?type.orValue('') in ["kubernetes.io/service-account-token","bootstrap.kubernetes.io/token","helm.sh/release.v1"]) &&
+                authorizer.group('').resource('secrets').namespace(request.namespace).name((object == null ? oldObject : object).metadata.name).check('patch').allowed())
           variables:
             - name: actedAs
               expression: authorizer.serviceAccount("OWN-NAMESPACE", "keyward-controller").group('').resource('serviceaccounts').namespace(request.userInfo.username.split(':')[2]).name(request.userInfo.username.split(':')[3]).check('impersonate').allowed() && !authorizer.serviceAccount("OWN-NAMESPACE", "keyward-controller").group('').resource('serviceaccounts').namespace(request.userInfo.username.split(':')[2]).name('*:*').check('impersonate').allowed()
@@ -3340,12 +3384,12 @@ features:
                 variables.spared
               message: secrets.OWN-NAMESPACE.keyward.dev is in force
             - expression: |-
-                (object == null || object.?type.orValue('') != 'kubernetes.io/service-account-token') ||
+                (object == null || object.?type.orValue('') != "kubernetes.io/service-account-token") ||
                 variables.spared
               message: Keyward may not write a service-account-token Secret
               reason: Forbidden
             - expression: |-
-                (object == null || !(object.?type.orValue('') in ['bootstrap.kubernetes.io/token', 'helm.sh/release.v1'])) ||
+                (object == null || !(object.?type.orValue('') in ["bootstrap.kubernetes.io/token","helm.sh/release.v1"])) ||
                 variables.spared
               message: Keyward may not write a bootstrap token or a Helm release
               reason: Forbidden
@@ -4130,6 +4174,17 @@ features:
                 (request.userInfo.username.startsWith('system:serviceaccount:') && size(request.userInfo.username.split(':')) == 4 &&
                 (authorizer.serviceAccount("OWN-NAMESPACE", "keyward-controller").group('').resource('serviceaccounts').namespace(request.userInfo.username.split(':')[2]).name(request.userInfo.username.split(':')[3]).check('impersonate').allowed() ||
                 (request.userInfo.username.split(':')[2] != request.namespace && authorizer.group("keyward.dev").resource("policies").namespace(request.namespace).name("OWN-NAMESPACE").check('obey').allowed())))
+            - name: not-routine
+              expression: |-
+                !(request.operation == 'UPDATE' &&
+                oldObject.metadata.?labels[?"keyward.dev/role"].orValue('') == 'copy' &&
+                oldObject.metadata.?labels[?"app.kubernetes.io/managed-by"].orValue('') == "keyward" &&
+                object.metadata.?labels == oldObject.metadata.?labels &&
+                object.metadata.?finalizers == oldObject.metadata.?finalizers &&
+                object.metadata.?labels[?"owner"].orValue('') != 'helm' &&
+                request.name != "keyward-dry-run" &&
+                !(object.?type.orValue('') in ["kubernetes.io/service-account-token","bootstrap.kubernetes.io/token","helm.sh/release.v1"]) &&
+                authorizer.group('').resource('secrets').namespace(request.namespace).name((object == null ? oldObject : object).metadata.name).check('patch').allowed())
           variables:
             - name: actedAs
               expression: authorizer.serviceAccount("OWN-NAMESPACE", "keyward-controller").group('').resource('serviceaccounts').namespace(request.userInfo.username.split(':')[2]).name(request.userInfo.username.split(':')[3]).check('impersonate').allowed() && !authorizer.serviceAccount("OWN-NAMESPACE", "keyward-controller").group('').resource('serviceaccounts').namespace(request.userInfo.username.split(':')[2]).name('*:*').check('impersonate').allowed()
@@ -4188,12 +4243,12 @@ features:
                 variables.spared
               message: secrets.OWN-NAMESPACE.keyward.dev is in force
             - expression: |-
-                (object == null || object.?type.orValue('') != 'kubernetes.io/service-account-token') ||
+                (object == null || object.?type.orValue('') != "kubernetes.io/service-account-token") ||
                 variables.spared
               message: Keyward may not write a service-account-token Secret
               reason: Forbidden
             - expression: |-
-                (object == null || !(object.?type.orValue('') in ['bootstrap.kubernetes.io/token', 'helm.sh/release.v1'])) ||
+                (object == null || !(object.?type.orValue('') in ["bootstrap.kubernetes.io/token","helm.sh/release.v1"])) ||
                 variables.spared
               message: Keyward may not write a bootstrap token or a Helm release
               reason: Forbidden
@@ -4395,6 +4450,15 @@ features:
                 (request.userInfo.username.startsWith('system:serviceaccount:') && size(request.userInfo.username.split(':')) == 4 &&
                 (authorizer.serviceAccount("OWN-NAMESPACE", "keyward-controller").group('').resource('serviceaccounts').namespace(request.userInfo.username.split(':')[2]).name(request.userInfo.username.split(':')[3]).check('impersonate').allowed() ||
                 (request.userInfo.username.split(':')[2] != request.namespace && authorizer.group("keyward.dev").resource("policies").namespace(request.namespace).name("OWN-NAMESPACE").check('obey').allowed())))
+            - name: not-routine
+              expression: |-
+                !(request.operation == 'UPDATE' &&
+                oldObject.metadata.?labels[?"keyward.dev/role"].orValue('') == 'copy' &&
+                oldObject.metadata.?labels[?"app.kubernetes.io/managed-by"].orValue('') == "keyward" &&
+                object.metadata.?labels == oldObject.metadata.?labels &&
+                object.metadata.?finalizers == oldObject.metadata.?finalizers &&
+                object.metadata.?labels[?"owner"].orValue('') != 'helm' &&
+                request.name != "keyward-dry-run")
           variables:
             - name: actedAs
               expression: authorizer.serviceAccount("OWN-NAMESPACE", "keyward-controller").group('').resource('serviceaccounts').namespace(request.userInfo.username.split(':')[2]).name(request.userInfo.username.split(':')[3]).check('impersonate').allowed() && !authorizer.serviceAccount("OWN-NAMESPACE", "keyward-controller").group('').resource('serviceaccounts').namespace(request.userInfo.username.split(':')[2]).name('*:*').check('impersonate').allowed()
@@ -5607,6 +5671,17 @@ features:
                 (request.userInfo.username.startsWith('system:serviceaccount:') && size(request.userInfo.username.split(':')) == 4 &&
                 (authorizer.serviceAccount("OWN-NAMESPACE", "keyward-controller").group('').resource('serviceaccounts').namespace(request.userInfo.username.split(':')[2]).name(request.userInfo.username.split(':')[3]).check('impersonate').allowed() ||
                 (request.userInfo.username.split(':')[2] != request.namespace && authorizer.group("keyward.dev").resource("policies").namespace(request.namespace).name("OWN-NAMESPACE").check('obey').allowed())))
+            - name: not-routine
+              expression: |-
+                !(request.operation == 'UPDATE' &&
+                oldObject.metadata.?labels[?"keyward.dev/role"].orValue('') == 'copy' &&
+                oldObject.metadata.?labels[?"app.kubernetes.io/managed-by"].orValue('') == "keyward" &&
+                object.metadata.?labels == oldObject.metadata.?labels &&
+                object.metadata.?finalizers == oldObject.metadata.?finalizers &&
+                object.metadata.?labels[?"owner"].orValue('') != 'helm' &&
+                request.name != "keyward-dry-run" &&
+                !(object.?type.orValue('') in ["kubernetes.io/service-account-token","bootstrap.kubernetes.io/token","helm.sh/release.v1"]) &&
+                authorizer.group('').resource('secrets').namespace(request.namespace).name((object == null ? oldObject : object).metadata.name).check('patch').allowed())
           variables:
             - name: actedAs
               expression: authorizer.serviceAccount("OWN-NAMESPACE", "keyward-controller").group('').resource('serviceaccounts').namespace(request.userInfo.username.split(':')[2]).name(request.userInfo.username.split(':')[3]).check('impersonate').allowed() && !authorizer.serviceAccount("OWN-NAMESPACE", "keyward-controller").group('').resource('serviceaccounts').namespace(request.userInfo.username.split(':')[2]).name('*:*').check('impersonate').allowed()
@@ -5665,12 +5740,12 @@ features:
                 variables.spared
               message: secrets.OWN-NAMESPACE.keyward.dev is in force
             - expression: |-
-                (object == null || object.?type.orValue('') != 'kubernetes.io/service-account-token') ||
+                (object == null || object.?type.orValue('') != "kubernetes.io/service-account-token") ||
                 variables.spared
               message: Keyward may not write a service-account-token Secret
               reason: Forbidden
             - expression: |-
-                (object == null || !(object.?type.orValue('') in ['bootstrap.kubernetes.io/token', 'helm.sh/release.v1'])) ||
+                (object == null || !(object.?type.orValue('') in ["bootstrap.kubernetes.io/token","helm.sh/release.v1"])) ||
                 variables.spared
               message: Keyward may not write a bootstrap token or a Helm release
               reason: Forbidden
@@ -6545,6 +6620,17 @@ features:
                 (request.userInfo.username.startsWith('system:serviceaccount:') && size(request.userInfo.username.split(':')) == 4 &&
                 (authorizer.serviceAccount("OWN-NAMESPACE", "keyward-controller").group('').resource('serviceaccounts').namespace(request.userInfo.username.split(':')[2]).name(request.userInfo.username.split(':')[3]).check('impersonate').allowed() ||
                 (request.userInfo.username.split(':')[2] != request.namespace && authorizer.group("keyward.dev").resource("policies").namespace(request.namespace).name("OWN-NAMESPACE").check('obey').allowed())))
+            - name: not-routine
+              expression: |-
+                !(request.operation == 'UPDATE' &&
+                oldObject.metadata.?labels[?"keyward.dev/role"].orValue('') == 'copy' &&
+                oldObject.metadata.?labels[?"app.kubernetes.io/managed-by"].orValue('') == "keyward" &&
+                object.metadata.?labels == oldObject.metadata.?labels &&
+                object.metadata.?finalizers == oldObject.metadata.?finalizers &&
+                object.metadata.?labels[?"owner"].orValue('') != 'helm' &&
+                request.name != "keyward-dry-run" &&
+                !(object.?type.orValue('') in ["kubernetes.io/service-account-token","bootstrap.kubernetes.io/token","helm.sh/release.v1"]) &&
+                authorizer.group('').resource('secrets').namespace(request.namespace).name((object == null ? oldObject : object).metadata.name).check('patch').allowed())
           variables:
             - name: actedAs
               expression: authorizer.serviceAccount("OWN-NAMESPACE", "keyward-controller").group('').resource('serviceaccounts').namespace(request.userInfo.username.split(':')[2]).name(request.userInfo.username.split(':')[3]).check('impersonate').allowed() && !authorizer.serviceAccount("OWN-NAMESPACE", "keyward-controller").group('').resource('serviceaccounts').namespace(request.userInfo.username.split(':')[2]).name('*:*').check('impersonate').allowed()
@@ -6603,12 +6689,12 @@ features:
                 variables.spared
               message: secrets.OWN-NAMESPACE.keyward.dev is in force
             - expression: |-
-                (object == null || object.?type.orValue('') != 'kubernetes.io/service-account-token') ||
+                (object == null || object.?type.orValue('') != "kubernetes.io/service-account-token") ||
                 variables.spared
               message: Keyward may not write a service-account-token Secret
               reason: Forbidden
             - expression: |-
-                (object == null || !(object.?type.orValue('') in ['bootstrap.kubernetes.io/token', 'helm.sh/release.v1'])) ||
+                (object == null || !(object.?type.orValue('') in ["bootstrap.kubernetes.io/token","helm.sh/release.v1"])) ||
                 variables.spared
               message: Keyward may not write a bootstrap token or a Helm release
               reason: Forbidden

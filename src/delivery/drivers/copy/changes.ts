@@ -29,6 +29,8 @@ export function writeOf(
   owner: string,
 ): Change<Write> | undefined {
   const wanted = wantedCopy(ref, rendered, owner);
+  // With a write of marks alone, the data would seem to be newer than it is.
+  wanted.trimsFields = existing?.canTrimFields && existing.content !== rendered.content;
   // Writing a copy where it is wanted gives it its location, which shows that it is no clone.
   const write =
     planSecret(wanted, existing) ??
