@@ -21,6 +21,20 @@ if (!existsSync('node_modules/esbuild')) {
 }
 const { build } = await import('esbuild');
 
+// An `import` of one of these reads all of its exports, and so loads what Node would have put off:
+// a WebSocket client, the root certificates, the test tools. That is 5 MiB in every process.
+const lazyBuiltins = {
+  name: 'lazy-builtins',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^node:(http|tls|util|process)$/ }, ({ path, kind }) =>
+      kind === 'import-statement' ? { path, namespace: 'builtin' } : undefined,
+    );
+    onLoad({ filter: /^/, namespace: 'builtin' }, ({ path }) => ({
+      contents: `module.exports = process.getBuiltinModule('${path}');`,
+    }));
+  },
+};
+
 // Everything is bundled, so the package has no dependencies to install, and split, so each command
 // loads only its own.
 await rm('dist', { recursive: true, force: true });
@@ -40,6 +54,7 @@ await build({
   banner: {
     js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);",
   },
+  plugins: [lazyBuiltins],
   logLevel: 'warning',
 });
 await chmod('dist/keyward.js', 0o755);

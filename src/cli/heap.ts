@@ -14,7 +14,8 @@ export function keepMemorySmall(youngMebibytes: number): () => Promise<void> {
       text.replaceAll('_', '-').includes(MARKER),
     );
     if (chosen || process.platform === 'win32') return;
-    const flags = [`${MARKER}=${youngMebibytes}`, '--heap-growing-percent=10'];
+    // The top tier of the compiler takes 5 MiB, and makes work that waits on a server no faster.
+    const flags = [`${MARKER}=${youngMebibytes}`, '--heap-growing-percent=10', '--no-turbofan'];
     // A signal that is caught but not yet handled would be lost.
     await handlePendingSignals();
     // glibc gives each of Node's threads an arena of its own, and seldom hands one back.

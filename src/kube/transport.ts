@@ -99,10 +99,11 @@ export class Transport {
     { method, path, headers, body }: Exchange,
     signal: AbortSignal,
   ): Promise<Reply> {
-    const stream = connection.session.request(
-      { ':method': method, ':path': path, ...headers },
-      { endStream: body === undefined },
-    );
+    // Node keeps the headers for as long as the stream, and a flat list takes a quarter of the memory.
+    const fields = [':method', method, ':path', path];
+    for (const [name, values] of Object.entries(headers))
+      for (const value of [values].flat()) fields.push(name, value);
+    const stream = connection.session.request(fields, { endStream: body === undefined });
     connection.streams++;
     // After the headers, a failure reaches the caller through the reply's stream.
     stream.on('error', ignore).on('close', connection.onStreamClose);
