@@ -7,9 +7,10 @@ const AT_ONCE = { all: 24, tenant: 8 };
 /**
  * How often, in seconds, a watch on one name is renewed. The more of them there are the longer it
  * gets, which keeps renewals under 500 a minute up to 2,250 watches. The longest stays below the
- * five minutes at which the alert KeywardWatchStale fires.
+ * five minutes at which the alert KeywardWatchStale fires. Each divides the next, so a watch that
+ * began while there were fewer is renewed early only within the first minute and a half.
  */
-const PERIODS = [45, 90, 180, 270] as const;
+const PERIODS = [45, 90, 270] as const;
 const RENEWALS_A_SECOND = 8;
 
 /** A watch is found frozen at least this long after the freeze. One heard since then works. */
