@@ -44,10 +44,10 @@ export async function applyAll(client: Client, yaml: string): Promise<Manifest[]
 export const manifestsIn = (yaml: string) =>
   parseManifests(yaml, 'the output').map(({ object }) => object as Manifest);
 
-/** A node's disk, which outlives the agents that run on it. */
+/** A node's files, which outlive the agents that run on it. They are in memory, as /run is. */
 export class Host {
   readonly name: string;
-  readonly root = scratchFolder();
+  readonly root = scratchFolder('/dev/shm');
   readonly stateDir = join(this.root, 'var/lib/keyward');
   readonly mountDir = join(this.root, 'mount');
   readonly authFile = join(this.root, AUTH_FILE);

@@ -19,8 +19,8 @@ export function cleanUpOnSignals(): void {
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => process.exit(130));
 }
 
-export function scratchFolder(): string {
-  const folder = mkdtempSync(join(tmpdir(), 'keyward-'));
+export function scratchFolder(parent = tmpdir()): string {
+  const folder = mkdtempSync(join(parent, 'keyward-'));
   folders.add(folder);
   return folder;
 }

@@ -17,12 +17,16 @@ export const HEARTBEAT = 10 * MINUTE;
 
 /**
  * A report costs the API server as much as a delivery, so in a large rotation the other nodes'
- * deliveries go first.
+ * deliveries go first. The controller's backlog is a guess, and early in a rotation a low one.
  */
 export function longestReportDelay({ annotations }: Metadata): number {
   const backlog = Number(annotations?.[ANNOTATIONS.backlog]) || 0;
-  return Math.min(1.5 * backlog, 30 * SECOND);
+  return Math.min(2.5 * backlog, 30 * SECOND);
 }
+
+/** Spread over the last third of the time allowed, so that the reports do not come at once. */
+export const reportDelay = (delivery: Metadata) =>
+  (longestReportDelay(delivery) * (2 + Math.random())) / 3;
 
 interface AgentStatus {
   observedGeneration?: number;

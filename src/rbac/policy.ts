@@ -131,14 +131,17 @@ export function validatingPolicy(spec: PolicySpec): Manifest[] {
 export function nodeClaimPolicy(install: Install, resource: Resource, agent: string): Manifest[] {
   const user = userOf(install, agent);
   const claim = "request.userInfo.?extra[?'authentication.kubernetes.io/node-name'].orValue([])";
+  const isAllowed = `request.userInfo.username != ${literal(user)} || ${claim} == [object.metadata.name]`;
   return validatingPolicy({
     name: policyName(install, resource.plural),
     resource,
     subresources: ['', 'status'],
     operations: ['CREATE', 'UPDATE'],
+    // The probe is a creation.
+    routine: `request.operation == 'UPDATE' && (${isAllowed})`,
     validations: [
       {
-        expression: `request.userInfo.username != ${literal(user)} || ${claim} == [object.metadata.name]`,
+        expression: isAllowed,
         message: `an agent may write only the ${resource.kind} of the node that its pod runs on`,
       },
     ],

@@ -573,6 +573,9 @@ features:
                 operations:
                   - CREATE
                   - UPDATE
+          matchConditions:
+            - name: not-routine
+              expression: "!(request.operation == 'UPDATE' && (request.userInfo.username != \"system:serviceaccount:OWN-NAMESPACE:keyward-agent\" || request.userInfo.?extra[?'authentication.kubernetes.io/node-name'].orValue([]) == [object.metadata.name]))"
           validations:
             - expression: object == null || object.?metadata.?annotations[?"keyward.dev/policy-probe"].orValue('') != "nodedeliveries.OWN-NAMESPACE.keyward.dev"
               message: nodedeliveries.OWN-NAMESPACE.keyward.dev is in force
@@ -7750,6 +7753,9 @@ features:
                 operations:
                   - CREATE
                   - UPDATE
+          matchConditions:
+            - name: not-routine
+              expression: "!(request.operation == 'UPDATE' && (request.userInfo.username != \"system:serviceaccount:OWN-NAMESPACE:keyward-encryption-agent\" || request.userInfo.?extra[?'authentication.kubernetes.io/node-name'].orValue([]) == [object.metadata.name]))"
           validations:
             - expression: object == null || object.?metadata.?annotations[?"keyward.dev/policy-probe"].orValue('') != "encryptionnodes.OWN-NAMESPACE.keyward.dev"
               message: encryptionnodes.OWN-NAMESPACE.keyward.dev is in force

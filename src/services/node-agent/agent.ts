@@ -12,11 +12,7 @@ import type { Running } from '../../controller/runtime.ts';
 import type { Client } from '../../kube/client.ts';
 import { Mirror, type Update } from '../../kube/mirror.ts';
 import { agentLeaseFor } from '../../node-link/agent-lease.ts';
-import {
-  longestReportDelay,
-  reportAgentStatus,
-  type Verdict,
-} from '../../node-link/agent-status.ts';
+import { reportAgentStatus, reportDelay, type Verdict } from '../../node-link/agent-status.ts';
 import { KeyPair } from '../../node-link/sealing.ts';
 import { whyRefused } from './allowed-images.ts';
 import { FolderWatch } from './folder-watch.ts';
@@ -234,9 +230,4 @@ function awaited(sources: ReadSource[]): Verdict | undefined {
       ? 'kubelet to mount'
       : 'the controller to send';
   return { reason: 'Progressing', message: `waiting for ${step} ${late.source}` };
-}
-
-/** Spread over the last third of the time allowed, so that the reports do not come at once. */
-function reportDelay(delivery: Metadata): number {
-  return (longestReportDelay(delivery) * (2 + Math.random())) / 3;
 }

@@ -2,7 +2,12 @@ import { constants, existsSync, lstatSync, readFileSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { CLAIM_DIR, OUTPUT_FILES, type OutputName } from '../../api/node-paths.ts';
-import { removeDrafts, removeDurably, writeAtomically } from '../../base/atomic-file.ts';
+import {
+  removeDrafts,
+  removeDurably,
+  writeAtomically,
+  writeVolatile,
+} from '../../base/atomic-file.ts';
 import { codeOf } from '../../base/errors.ts';
 import { MIB } from '../../base/input.ts';
 import { isObject, parseJson, sameJson } from '../../base/json.ts';
@@ -81,10 +86,7 @@ export class HostFile {
     if (found?.text === text && found.mode === 0o600) return 'unchanged';
     if (!found) await mkdir(dirname(this.path), { recursive: true });
     try {
-      await writeAtomically(this.path, text, {
-        exclusive: !found && !claim && !this.#takeOver,
-        volatile: true,
-      });
+      writeVolatile(this.path, text, !found && !claim && !this.#takeOver);
       return 'written';
     } catch (error) {
       if (!claim) await removeDurably(this.#claimPath);
