@@ -7,7 +7,7 @@ afterEach(() => void vi.useRealTimers());
 /** 2,000 writes, of which the one with this index takes `duration(index)` milliseconds. */
 function applying(duration) {
   const run = (key) => new Promise((done) => setTimeout(done, duration(Number(key))));
-  const applier = new Applier(run, new AbortController().signal);
+  const applier = new Applier({ run, ended: () => undefined }, new AbortController().signal);
   for (let index = 0; index < 2000; index++) applier.add(String(index), {}, false);
   applier.start();
   return applier;
@@ -50,7 +50,7 @@ function counting(hangs) {
     writes.inFlight--;
     if (!stuck) writes.done++;
   };
-  const applier = new Applier(run, new AbortController().signal);
+  const applier = new Applier({ run, ended: () => undefined }, new AbortController().signal);
   for (let index = 0; index < 300; index++) applier.add(String(index), {}, false);
   applier.start();
   return writes;

@@ -11,12 +11,19 @@ const SLOT_BYTES = 64 * 1024;
 /** Milliseconds for each write at best. The first few, on an idle server, would promise too much. */
 const BEST_PACE = 2;
 
+interface Work<W> {
+  /** It does not throw. */
+  run(key: string, change: Change<W>): Promise<void>;
+  /** The key is no longer in flight. What was added for it meanwhile was dropped. */
+  ended(key: string): void;
+}
+
 /**
  * Carries out changes many at a time, one for each key. Targets that hang or fail do not hold up
  * the others, and a server that stalls gets fewer writes.
  */
 export class Applier<W> {
-  readonly #run: (key: string, change: Change<W>) => Promise<void>;
+  readonly #work: Work<W>;
   readonly #signal: AbortSignal;
   readonly #waiting = {
     fresh: new Map<string, Change<W>>(),
@@ -29,9 +36,8 @@ export class Applier<W> {
   /** How long the last writes of the present burst took, and how many those are. */
   #pace = { latency: 0, writes: 0 };
 
-  /** `run` does not throw. */
-  constructor(run: (key: string, change: Change<W>) => Promise<void>, signal: AbortSignal) {
-    this.#run = run;
+  constructor(work: Work<W>, signal: AbortSignal) {
+    this.#work = work;
     this.#signal = signal;
   }
 
@@ -81,8 +87,9 @@ export class Applier<W> {
     const [end, startedAt] = [this.#window.begin(slots), performance.now()];
     this.#inFlight.add(key);
     this.#usedSlots += slots;
-    await this.#run(key, change);
+    await this.#work.run(key, change);
     this.#inFlight.delete(key);
+    this.#work.ended(key);
     this.#usedSlots -= slots;
     const hung = end();
     if (!hung) this.#notePace(performance.now() - startedAt);

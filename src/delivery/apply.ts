@@ -23,7 +23,7 @@ export function apply<T extends DeliveringObject>(
   writes.start();
 }
 
-/** Carries out one change, and has its target planned again however that went. */
+/** Carries out one change, and notes how that went. */
 export async function attempt<T extends DeliveringObject>(
   context: Context<T>,
   key: string,
@@ -44,5 +44,10 @@ export async function attempt<T extends DeliveringObject>(
   } catch (error) {
     known.backoff = afterFailure(change, before, error);
   }
-  context.touch(known.target);
+}
+
+/** After every attempt, also one that wrote nothing: a plan made while it ran was not queued. */
+export function planAgain<T extends DeliveringObject>({ state, touch }: Context<T>, key: string) {
+  const known = state.targets.get(key);
+  if (known) touch(known.target);
 }

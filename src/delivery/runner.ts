@@ -8,7 +8,7 @@ import type { Problem } from '../controller/problem.ts';
 import type { Running } from '../controller/runtime.ts';
 import { WatchSet } from '../kube/shared-watches.ts';
 import { Applier } from './applier.ts';
-import { apply, attempt } from './apply.ts';
+import { apply, attempt, planAgain } from './apply.ts';
 import { type Change, namespaceTarget, subjectOf } from './change.ts';
 import type { Cluster } from './cluster.ts';
 import type { Context, Delivery } from './driver.ts';
@@ -56,7 +56,7 @@ function withoutDelay<T extends DeliveringObject>(delivery: Delivery<T>): Delive
   return { ...delivery, sources: { ...sources, withdrawAfter: () => '0s' } };
 }
 
-function contextFor<T extends DeliveringObject>(
+export function contextFor<T extends DeliveringObject>(
   cluster: Cluster,
   delivery: Delivery<T>,
   session: Session<T>,
@@ -69,7 +69,13 @@ function contextFor<T extends DeliveringObject>(
     delivery,
     owner: ownerName(delivery.resource, object),
     state,
-    writes: new Applier((key, change) => attempt(context, key, change), session.signal),
+    writes: new Applier(
+      {
+        run: (key, change) => attempt(context, key, change),
+        ended: (key) => planAgain(context, key),
+      },
+      session.signal,
+    ),
     driver: (...given) => driver(...given),
     touch(target) {
       const key = subjectOf(target);
