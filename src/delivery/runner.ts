@@ -2,6 +2,7 @@ import type { DataRef } from '../api/copies.ts';
 import { needsApproval } from '../api/holds.ts';
 import type { CopyName } from '../api/placements.ts';
 import type { DeliveringObject, ReportedObject } from '../api/schema.ts';
+import type { SourceRecord } from '../api/source-record.ts';
 import { ownerName } from '../base/resource.ts';
 import { Controller, type Session } from '../controller/controller.ts';
 import type { Problem } from '../controller/problem.ts';
@@ -22,6 +23,8 @@ import { stateOf } from './state.ts';
 export interface Preview {
   changes: (Pick<Change, 'target' | 'effect' | 'routine'> & { held?: boolean; wave?: number })[];
   problems: Problem[];
+  /** If it would lose a source whose export remains: what its status would say of its sources. */
+  asTaker?: SourceRecord;
 }
 
 /** The two ways to run a kind: for good in the controller, and once in `keyward diff`. */
@@ -152,6 +155,7 @@ async function preview<T extends DeliveringObject>(
         wave: stage && change.effect !== 'create' ? stage.wave + 1 : undefined,
       }));
     });
-    return { changes, problems: outcomeOf(context, pass).problems };
+    const asTaker = observation.otherTakers && context.state.inventory.sources;
+    return { changes, problems: outcomeOf(context, pass).problems, asTaker };
   }
 }

@@ -336,20 +336,33 @@ test('a slip in an export costs its takers nothing, and dropping one of them is 
     stop = await run();
   }
 
+  /** For each withdrawal that `diff` foresees for this file, whether it would be held. */
+  async function heldInDiff({ resource, key }, spec) {
+    const file = JSON.stringify({ ...typeMeta(resource), metadata: refOf(key), spec });
+    const { stdout } = await cluster.keyward(['diff', '-f', '-', '-o', 'json'], file);
+    return JSON.parse(stdout).changes.map(({ held }) => !!held);
+  }
+
   for (const slip of [
     { to: { selector: { matchLabels: { takes: 'yse' } } } },
     { secrets: ['ofered'] },
   ]) {
+    for (const taker of takers) await becomes(taker, 'Ready');
+    expect(await heldInDiff(offer, { ...good, ...slip })).toEqual([true, true, true]);
     await change({ ...good, ...slip }, takers);
     for (const taker of takers)
       await expect
         .poll(async () => (await objectOf(taker)).status.heldWithdrawals)
         .toMatchObject({ count: 1, served: 3 });
     expect(await working()).toEqual([true, true, true]);
+    expect(await heldInDiff(takers[0], { source: refOf('infra/offered') })).toEqual([true]);
     await keyward.create(offer.resource, offer.key, good);
   }
 
-  await change({ ...good, to: { ...good.to, exclude: ['taker-0'] } }, takers.slice(0, 1));
+  const withoutOne = { ...good, to: { ...good.to, exclude: ['taker-0'] } };
+  for (const taker of takers) await becomes(taker, 'Ready');
+  expect(await heldInDiff(offer, withoutOne)).toEqual([false]);
+  await change(withoutOne, takers.slice(0, 1));
   await expect.poll(working).toEqual([false, true, true]);
   await admin.delete(offer.resource, refOf(offer.key));
   for (const taker of takers) await becomes(taker, 'NotAllowed');

@@ -16,6 +16,8 @@ interface Affected {
   consumers: Proposed[];
   /** Those that claim the same name, and may come first. */
   rivals: Proposed[];
+  /** All that have sources to lose. The takers of one export among them count together. */
+  takers: Proposed[];
   /** For each changed export whose consumers the caller may not look for. */
   unseen: { object: string; problem: Problem }[];
 }
@@ -46,7 +48,7 @@ export async function findAffected(
       ?.sources?.(object)
       .some((ref) => offered.has(locationOf(ref)) && needsExport(install, object, ref.namespace));
 
-  const found: Affected = { consumers: [], rivals: [], unseen: [] };
+  const found: Affected = { consumers: [], rivals: [], takers: [], unseen: [] };
   const lookAmong = async (resource: Resource) => {
     try {
       for (const object of await listServed(
@@ -55,6 +57,7 @@ export async function findAffected(
         resource as Resource<DeliveringObject>,
       )) {
         const live = { resource, object };
+        if (runners.get(resource)?.sources) found.takers.push(live);
         if (consumes(live)) found.consumers.push(live);
         else if (claimed.has(claimOf(live))) found.rivals.push(live);
       }

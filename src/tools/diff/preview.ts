@@ -5,8 +5,8 @@ import { ownerName, type Resource } from '../../base/resource.ts';
 import { compareText } from '../../base/text.ts';
 import type { Problem } from '../../controller/problem.ts';
 import { type Effect, isBookkeeping, subjectOf, type Target } from '../../delivery/change.ts';
-import type { DeliverySettings } from '../../delivery/cluster.ts';
-import type { Runner } from '../../delivery/runner.ts';
+import type { Cluster, DeliverySettings } from '../../delivery/cluster.ts';
+import type { Preview as ObjectPreview, Runner } from '../../delivery/runner.ts';
 import { kindsOf } from '../../kinds/index.ts';
 import type { Client } from '../../kube/client.ts';
 import { findAffected } from './affected.ts';
@@ -19,6 +19,10 @@ export interface Preview {
 }
 
 const nameOf = ({ resource, object }: Proposed) => ownerName(resource, object);
+
+type Named = Map<string, Proposed & { object: DeliveringObject }>;
+
+const byName = (objects: Proposed[]) => new Map(objects.map((one) => [nameOf(one), one])) as Named;
 
 const problemAt = (object: string, { subject, reason, message }: Problem) => ({
   object,
@@ -44,25 +48,27 @@ export async function preview(
     ),
   );
   try {
-    const { consumers, rivals, unseen } = await findAffected(cluster, runners, proposed);
+    const { consumers, rivals, takers, unseen } = await findAffected(cluster, runners, proposed);
     // One that is in the files too is looked at as it is there.
-    const all = new Map([...rivals, ...consumers, ...proposed].map((one) => [nameOf(one), one]));
+    const all = byName([...rivals, ...consumers, ...proposed]);
     const shown = new Set([...consumers, ...proposed].map(nameOf));
     for (const [name, { resource, object }] of all) {
-      const claimed = runners.get(resource)?.claim?.(object as DeliveringObject);
-      if (claimed) cluster.claims.expect(name, object as DeliveringObject, claimed);
+      const claimed = runners.get(resource)?.claim?.(object);
+      if (claimed) cluster.claims.expect(name, object, claimed);
     }
 
+    const previews = await previewTogether(cluster, runners, all, takers);
+
     const result: Preview = { changes: [], problems: [] };
-    const previews = await Promise.all(
-      [...all].map(async ([name, { resource, object }]) => {
-        const found = await runners.get(resource)?.preview(object as DeliveringObject);
-        const isShown = shown.has(name) && !(object as DeliveringObject).spec.suspend;
-        return { object: name, ...(isShown && found) };
-      }),
-    );
     for (const { object, problem } of unseen) result.problems.push(problemAt(object, problem));
-    for (const { object, changes = [], problems = [] } of previews) {
+    for (const [
+      object,
+      {
+        object: { spec },
+      },
+    ] of all) {
+      const found = shown.has(object) && !spec.suspend ? previews.get(object) : undefined;
+      const { changes = [], problems = [] } = found ?? {};
       for (const { effect, target, routine, held, wave } of changes)
         if (!isBookkeeping(effect) && !routine)
           result.changes.push({ object, effect, target, held: held || undefined, wave });
@@ -79,6 +85,33 @@ export async function preview(
   } finally {
     cluster.watches.stop();
   }
+}
+
+/**
+ * The takers of an export learn of each other's losses from their statuses, which a preview does not
+ * write. So those that would lose something are asked again, with the statuses that they would have.
+ */
+async function previewTogether(
+  cluster: Cluster,
+  runners: Map<Resource, Runner>,
+  objects: Named,
+  liveTakers: Proposed[],
+): Promise<Map<string, ObjectPreview | undefined>> {
+  const previews = new Map<string, ObjectPreview | undefined>();
+  const ask = (some: Named) =>
+    Promise.all(
+      some.entries().map(async ([name, { resource, object }]) => {
+        previews.set(name, await runners.get(resource)?.preview(object));
+      }),
+    );
+  await ask(objects);
+  const takers = [...new Map([...byName(liveTakers), ...objects])].map(([name, { object }]) => ({
+    ...object,
+    status: { ...object.status, ...previews.get(name)?.asTaker },
+  }));
+  cluster.takers.include(() => takers);
+  await ask(new Map(objects.entries().filter(([name]) => previews.get(name)?.asTaker)));
+  return previews;
 }
 
 /** The object as the controller would find it: the new spec, with what it has noted on the live one. */
