@@ -4,7 +4,7 @@ import type { DataKind } from '../api/copies.ts';
 import { mayBeClone, ownerOf } from '../api/marks.ts';
 import { ANNOTATIONS, GROUP } from '../api/names.ts';
 import { whyNotShared } from '../api/secret-types.ts';
-import { isObject, parseJson } from '../base/json.ts';
+import { isObject, parseJson, sameJson } from '../base/json.ts';
 import type { KubeObject, Metadata } from '../base/resource.ts';
 import { Sensitive } from '../base/sensitive.ts';
 import { asSecret } from '../kube/config-maps.ts';
@@ -35,7 +35,18 @@ export function digestOfData(data: Record<string, string>): string {
   return hash.digest('base64');
 }
 
+let latest: WeakRef<Content> | undefined;
+
 export function contentOf(data: Record<string, string>): Content {
+  // A rotation brings the same data from every namespace, and comparing is cheaper than hashing.
+  const last = latest?.deref();
+  if (last && sameJson(last.data.reveal(), data)) return last;
+  const content = interned(data);
+  latest = new WeakRef(content);
+  return content;
+}
+
+function interned(data: Record<string, string>): Content {
   const digest = digestOfData(data);
   const known = contents.get(digest)?.deref();
   if (known) return known;

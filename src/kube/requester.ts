@@ -215,7 +215,9 @@ export class Requester {
     );
     const prefix = this.transport.config.server.pathname.replace(/\/$/, '');
     const search = parameters.length > 0 ? `?${parameters.join('&')}` : '';
-    return { method, path: prefix + path + search, headers, body: body && printBody(body) };
+    const json = body && JSON.stringify(body);
+    const text = json && contentType?.endsWith('+yaml') ? asYaml(json) : json;
+    return { method, path: prefix + path + search, headers, body: text };
   }
 }
 
@@ -262,8 +264,8 @@ function withoutData(message: string, body: object | undefined): string {
  * The body of an apply is read as YAML, which refuses some of these characters and takes others for
  * line breaks. JSON may leave them raw.
  */
-function printBody(body: object): string {
-  return JSON.stringify(body).replace(
+function asYaml(json: string): string {
+  return json.replace(
     /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
