@@ -9,7 +9,7 @@ afterEach(() => void vi.useRealTimers());
 
 test.for([
   { watches: 300, longest: 50 },
-  { watches: 1000, longest: 185 },
+  { watches: 700, longest: 95 },
   { watches: 2000, longest: 275 },
 ])('$watches watches that begin together are renewed evenly', ({ watches, longest }) => {
   const traffic = new WatchTraffic();

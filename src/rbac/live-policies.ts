@@ -4,11 +4,11 @@ import type { KubeObject, Resource } from '../base/resource.ts';
 import type { Client } from '../kube/client.ts';
 import { unlessStatus } from '../kube/refusals.ts';
 import { INSTALL_SELECTOR } from './labels.ts';
-import { ADMISSION_GROUP } from './policy.ts';
+import { ADMISSION_GROUP, callerOf, type MatchCondition } from './policy.ts';
 
 interface Policy extends KubeObject {
   spec: {
-    matchConditions?: { expression: string }[];
+    matchConditions?: MatchCondition[];
     mutations?: { jsonPatch?: { expression: string } }[];
   };
 }
@@ -72,10 +72,10 @@ export async function livePolicies(client: Client, install: Install): Promise<Li
 
 /** Read from the expressions, since a long policy name is cut short. */
 function subjectsOf({ spec }: Policy): Pick<LivePolicy, 'user' | 'coversAccounts' | 'attachesFor'> {
-  const [condition, mutation] = [spec.matchConditions?.[0], spec.mutations?.[0]?.jsonPatch];
+  const [caller, mutation] = [callerOf(spec.matchConditions), spec.mutations?.[0]?.jsonPatch];
   return {
-    user: /"(system:serviceaccount:[^"]+)"/.exec(condition?.expression ?? '')?.[1],
-    coversAccounts: !!condition?.expression.includes("check('impersonate')"),
+    user: caller.user,
+    coversAccounts: caller.expression.includes("check('impersonate')"),
     attachesFor: /"([A-Z][A-Za-z]+\/[^"/]+\/[^"/]+)"/.exec(mutation?.expression ?? '')?.[1],
   };
 }

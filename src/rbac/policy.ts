@@ -41,6 +41,17 @@ export interface PolicySpec {
 /** A value as a CEL literal, so that a name is never read as code. */
 export const literal = (value: string | string[]) => JSON.stringify(value);
 
+export interface MatchCondition {
+  name: string;
+  expression: string;
+}
+
+/** The expression that says whose requests a policy judges, and the account that it names. */
+export function callerOf(conditions: MatchCondition[] = []): { expression: string; user?: string } {
+  const { expression = '' } = conditions.find(({ name }) => name === 'caller') ?? {};
+  return { expression, user: /"(system:serviceaccount:[^"]+)"/.exec(expression)?.[1] };
+}
+
 /**
  * A ValidatingAdmissionPolicy and its binding. Its first rule answers the probe of
  * policy-probe.ts.

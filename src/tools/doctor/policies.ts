@@ -8,6 +8,7 @@ import { CONFIG_MAPS, LEASES, SECRETS, SERVICE_ACCOUNTS, WORKLOADS } from '../..
 import { requestToken } from '../../kube/tokens.ts';
 import type { DeclaredKind } from '../../rbac/declaration.ts';
 import type { LivePolicy } from '../../rbac/live-policies.ts';
+import { callerOf, type MatchCondition } from '../../rbac/policy.ts';
 import { creating, isInForce, PROBE_NAME, type ProbeWrite } from '../../rbac/policy-probe.ts';
 import type { Finding } from './finding.ts';
 
@@ -39,7 +40,7 @@ interface Policy extends KubeObject {
       objectSelector?: { matchLabels?: object };
     };
     paramKind?: object;
-    matchConditions?: { expression: string }[];
+    matchConditions?: MatchCondition[];
     variables?: { expression: string }[];
     validations: { expression: string }[];
   };
@@ -84,9 +85,7 @@ function probeFor(
   kinds: DeclaredKind[],
   { spec }: Policy,
 ): ProbeWrite {
-  const user = /"(system:serviceaccount:[^"]+)"/.exec(
-    spec.matchConditions?.[0]?.expression ?? '',
-  )?.[1];
+  const { user } = callerOf(spec.matchConditions);
   // The policy goes by the user's name. The group is to get past RBAC, which comes first.
   const client = user ? admin.with({ impersonate: { user, groups: ['system:masters'] } }) : admin;
   const [plural = ''] = spec.matchConstraints.resourceRules[0]?.resources ?? [];
