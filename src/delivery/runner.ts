@@ -2,11 +2,11 @@ import type { DataRef } from '../api/copies.ts';
 import { needsApproval } from '../api/holds.ts';
 import type { CopyName } from '../api/placements.ts';
 import type { DeliveringObject, ReportedObject } from '../api/schema.ts';
-import type { SourceRecord } from '../api/source-record.ts';
 import { ownerName } from '../base/resource.ts';
 import { Controller, type Session } from '../controller/controller.ts';
 import type { Problem } from '../controller/problem.ts';
 import type { Running } from '../controller/runtime.ts';
+import type { Outcome } from '../controller/status.ts';
 import { WatchSet } from '../kube/shared-watches.ts';
 import { Applier } from './applier.ts';
 import { apply, attempt, planAgain } from './apply.ts';
@@ -23,8 +23,9 @@ import { stateOf } from './state.ts';
 export interface Preview {
   changes: (Pick<Change, 'target' | 'effect' | 'routine'> & { held?: boolean; wave?: number })[];
   problems: Problem[];
-  /** If it would lose a source whose export remains: what its status would say of its sources. */
-  asTaker?: SourceRecord;
+  status?: Outcome['status'];
+  /** Whether it would lose a source whose export remains. */
+  losesExported?: boolean;
 }
 
 /** The two ways to run a kind: for good in the controller, and once in `keyward diff`. */
@@ -155,7 +156,7 @@ async function preview<T extends DeliveringObject>(
         wave: stage && change.effect !== 'create' ? stage.wave + 1 : undefined,
       }));
     });
-    const asTaker = observation.otherTakers && context.state.inventory.sources;
-    return { changes, problems: outcomeOf(context, pass).problems, asTaker };
+    const { problems, status } = outcomeOf(context, pass);
+    return { changes, problems, status, losesExported: !!observation.otherTakers };
   }
 }

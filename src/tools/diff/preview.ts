@@ -20,7 +20,8 @@ export interface Preview {
 
 const nameOf = ({ resource, object }: Proposed) => ownerName(resource, object);
 
-type Named = Map<string, Proposed & { object: DeliveringObject }>;
+type Entry = [name: string, one: Proposed & { object: DeliveringObject }];
+type Named = Map<Entry[0], Entry[1]>;
 
 const byName = (objects: Proposed[]) => new Map(objects.map((one) => [nameOf(one), one])) as Named;
 
@@ -88,8 +89,9 @@ export async function preview(
 }
 
 /**
- * The takers of an export learn of each other's losses from their statuses, which a preview does not
- * write. So those that would lose something are asked again, with the statuses that they would have.
+ * Objects learn from each other's statuses, which a preview does not write: a taker whether its
+ * export names a missing source, and how many other takers lose theirs. So each is given the status
+ * that it would have before those that read it are asked.
  */
 async function previewTogether(
   cluster: Cluster,
@@ -98,19 +100,25 @@ async function previewTogether(
   liveTakers: Proposed[],
 ): Promise<Map<string, ObjectPreview | undefined>> {
   const previews = new Map<string, ObjectPreview | undefined>();
-  const ask = (some: Named) =>
+  const ask = (some: Entry[]) =>
     Promise.all(
-      some.entries().map(async ([name, { resource, object }]) => {
-        previews.set(name, await runners.get(resource)?.preview(object));
-      }),
+      some.map(async ([name, { resource, object }]) =>
+        previews.set(name, await runners.get(resource)?.preview(object)),
+      ),
     );
-  await ask(objects);
-  const takers = [...new Map([...byName(liveTakers), ...objects])].map(([name, { object }]) => ({
+  const asReported = ([name, { object }]: Entry) => ({
     ...object,
-    status: { ...object.status, ...previews.get(name)?.asTaker },
-  }));
+    status: { ...object.status, ...previews.get(name)?.status },
+  });
+
+  const offers = [...objects].filter(([, { resource }]) => runners.get(resource)?.offers);
+  await ask(offers);
+  // The cluster shows these very entries to whoever watches the exports.
+  for (const entry of offers) entry[1].object = asReported(entry);
+  await ask([...objects].filter(([name]) => !previews.has(name)));
+  const takers = Array.from(new Map([...byName(liveTakers), ...objects]), asReported);
   cluster.takers.include(() => takers);
-  await ask(new Map(objects.entries().filter(([name]) => previews.get(name)?.asTaker)));
+  await ask([...objects].filter(([name]) => previews.get(name)?.losesExported));
   return previews;
 }
 
