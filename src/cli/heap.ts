@@ -3,17 +3,11 @@ import { handlePendingSignals } from './signals.ts';
 const MARKER = '--max-semi-space-size';
 
 /**
- * For a heap that grows with the cluster. V8 collects it in one go and compacts it, so garbage does
- * not pile up during a collection. The price is a pause of about a tenth of a second.
- */
-export const COMPACTING = ['--no-incremental-marking', '--memory-saver-mode'];
-
-/**
  * Starts this process over, under the same process id, with settings that keep its memory small.
  * Left to itself on a large machine, V8 lets garbage double the resident size, and these settings
  * have no effect once it is running.
  */
-export function keepMemorySmall(youngMebibytes: number, more: string[] = []): () => Promise<void> {
+export function keepMemorySmall(youngMebibytes: number): () => Promise<void> {
   return async () => {
     const { execPath, execArgv, argv, env } = process;
     const chosen = [...execArgv, env.NODE_OPTIONS ?? ''].some((text) =>
@@ -25,7 +19,7 @@ export function keepMemorySmall(youngMebibytes: number, more: string[] = []): ()
     // A signal that is caught but not yet handled would be lost.
     await handlePendingSignals();
     // glibc gives each of Node's threads an arena of its own, and seldom hands one back.
-    process.execve?.(execPath, [execPath, ...flags, ...more, ...execArgv, ...argv.slice(1)], {
+    process.execve?.(execPath, [execPath, ...flags, ...execArgv, ...argv.slice(1)], {
       MALLOC_ARENA_MAX: '1',
       ...env,
     });

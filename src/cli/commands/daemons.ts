@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { CONTROLLER_FEATURES } from '../../api/install.ts';
 import { DEFAULT_MOUNT_DIR, DEFAULT_STATE_DIR } from '../../api/node-paths.ts';
-import { COMPACTING, keepMemorySmall } from '../heap.ts';
+import { keepMemorySmall } from '../heap.ts';
 import {
   address,
   aggregateOption,
@@ -29,7 +29,7 @@ export function addDaemonCommands(program: Command): void {
       durationOption('--image-poll <duration>', "how often to resolve each pool's tag", '3m'),
     )
     .addOption(clusterDomainOption())
-    .hook('preAction', keepMemorySmall(4, COMPACTING))
+    .hook('preAction', keepMemorySmall(4))
     .action(lazily(async () => (await import('../actions/controller.ts')).controller));
 
   const agent = program
