@@ -7,15 +7,19 @@ const MARKER = '--max-semi-space-size';
  * Left to itself on a large machine, V8 lets garbage double the resident size, and these settings
  * have no effect once it is running.
  */
-export function keepMemorySmall(youngMebibytes: number): () => Promise<void> {
+export function keepMemorySmall(
+  youngMebibytes: number,
+  { computes = false } = {},
+): () => Promise<void> {
   return async () => {
     const { execPath, execArgv, argv, env } = process;
     const chosen = [...execArgv, env.NODE_OPTIONS ?? ''].some((text) =>
       text.replaceAll('_', '-').includes(MARKER),
     );
     if (chosen || process.platform === 'win32') return;
+    const flags = [`${MARKER}=${youngMebibytes}`, '--heap-growing-percent=10'];
     // The top tier of the compiler takes 5 MiB, and makes work that waits on a server no faster.
-    const flags = [`${MARKER}=${youngMebibytes}`, '--heap-growing-percent=10', '--no-turbofan'];
+    if (!computes) flags.push('--no-turbofan');
     // A signal that is caught but not yet handled would be lost.
     await handlePendingSignals();
     // glibc gives each of Node's threads an arena of its own, and seldom hands one back.

@@ -66,6 +66,6 @@ export function addAuditCommands(program: Command): void {
     )
     .requiredOption('--user <name>', 'such as system:serviceaccount:NAMESPACE:NAME')
     .option('--name <name>', 'the name of the roles and bindings (default: from the user)')
-    .hook('preAction', keepMemorySmall(16))
+    .hook('preAction', keepMemorySmall(16, { computes: true }))
     .action(lazily(async () => (await import('../actions/minimize.ts')).minimize));
 }

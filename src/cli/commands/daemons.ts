@@ -91,7 +91,7 @@ export function addDaemonCommands(program: Command): void {
       '--no-own-namespace-pull',
       'make accounts need a RoleBinding to pull from their own namespace too',
     )
-    .hook('preAction', keepMemorySmall(8))
+    .hook('preAction', keepMemorySmall(8, { computes: true }))
     .action(lazily(async () => (await import('../actions/registry-auth.ts')).registryAuth));
 
   for (const command of [controller, agent, registryAuth]) withDaemonOptions(command);

@@ -62,13 +62,9 @@ export async function preview(
 
     const result: Preview = { changes: [], problems: [] };
     for (const { object, problem } of unseen) result.problems.push(problemAt(object, problem));
-    for (const [
-      object,
-      {
-        object: { spec },
-      },
-    ] of all) {
-      const found = shown.has(object) && !spec.suspend ? previews.get(object) : undefined;
+    for (const [object, one] of all) {
+      const found =
+        shown.has(object) && !one.object.spec.suspend ? previews.get(object) : undefined;
       const { changes = [], problems = [] } = found ?? {};
       for (const { effect, target, routine, held, wave } of changes)
         if (!isBookkeeping(effect) && !routine)
