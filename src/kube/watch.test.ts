@@ -10,6 +10,7 @@ afterEach(() => void vi.useRealTimers());
 test.for([
   { watches: 300, longest: 50 },
   { watches: 700, longest: 95 },
+  { watches: 1000, longest: 275 },
   { watches: 2000, longest: 275 },
 ])('$watches watches that begin together are renewed evenly', ({ watches, longest }) => {
   const traffic = new WatchTraffic();
