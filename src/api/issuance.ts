@@ -27,10 +27,7 @@ export interface Issuance {
 export const identitySecretName = (account: string, identity: string) =>
   shortened(`${account}-${identity}`, 253);
 
-/**
- * The annotation for one identity. It is there, naming only the identity, from before the Secret is
- * created.
- */
+/** The annotation for one identity. Until a token is issued it names only the identity. */
 export const issuanceKey = (identity: KubeObject) =>
   `${GROUP}/identity-${shortDigest(keyOf(identity.metadata))}`;
 

@@ -8,7 +8,7 @@ import { unverifiedClaims } from '../../src/base/jwt.ts';
 import { refOf, typeMeta } from '../../src/base/resource.ts';
 import { Sensitive } from '../../src/base/sensitive.ts';
 import { MINUTE } from '../../src/base/time.ts';
-import { SECRETS, SERVICE_ACCOUNTS, SERVICES } from '../../src/kube/resources.ts';
+import { NAMESPACES, SECRETS, SERVICE_ACCOUNTS, SERVICES } from '../../src/kube/resources.ts';
 import { reviewToken, whoAmI } from '../../src/kube/reviews.ts';
 import { requestToken } from '../../src/kube/tokens.ts';
 import { runOnClock } from '../support/clock.ts';
@@ -199,38 +199,53 @@ test('the Secret of an account listed by name is back within 5 s, and an edited 
   }
 });
 
-test.each([1, 2, 3, 4])('a crash after write %i leaves no duplicate and no orphan', async (nth) => {
-  const name = `crash-${nth}`;
-  await cluster.namespace(name);
-  await keyward.create(RID, own(name), specFor(name, ['*']));
-  const crashAt = async (account, whileDown) => {
-    let writes = 0;
-    const crashed = Promise.withResolvers();
-    proxy.afterReply = async ({ method, url }, status) => {
-      if (
-        method === 'GET' ||
-        !url.includes(`/${name}/`) ||
-        url.includes('dryRun') ||
-        status >= 300 ||
-        ++writes !== nth
-      )
-        return;
-      await controller.stop('SIGKILL');
-      crashed.resolve();
-    };
-    await see.addAccount(`${name}/${account}`);
-    await crashed.promise;
-    await restart(whileDown);
+/** Adds an account, and kills the controller when its nth write for that has gone through. */
+async function crashAt(nth, key, whileDown) {
+  let writes = 0;
+  const crashed = Promise.withResolvers();
+  proxy.afterReply = async ({ method, url }, status) => {
+    const isWrite = method !== 'GET' && !url.includes('dryRun') && status < 300;
+    if (!isWrite || !url.includes(`/namespaces/${refOf(key).namespace}/`) || ++writes !== nth)
+      return;
+    await controller.stop('SIGKILL');
+    crashed.resolve();
   };
-  await crashAt('one');
-  await keyward.wait(RID, own(name));
-  expect(await secretsIn(name)).toEqual([`one-${name}`]);
-  expect(await reviewed(await tokenIn(`${name}/one-${name}`))).toBe(
-    `system:serviceaccount:${name}:one`,
-  );
-  await crashAt('two', () => cluster.admin.delete(RID, refOf(own(name))));
-  await expect.poll(() => cluster.admin.get(RID, refOf(own(name)))).toBeUndefined();
-  expect(await secretsIn(name)).toEqual([]);
+  await see.addAccount(key);
+  await crashed.promise;
+  await restart(whileDown);
+}
+
+describe.each([
+  ['listed', ['*'], [1, 2, 3, 4]],
+  ['selected', ['*'], [1, 2, 3, 4, 5]],
+  ['named', ['one', 'two'], [1, 3]],
+])('a crash, with %s accounts', (how, attachTo, writes) => {
+  test.each(writes)('after write %i leaves no duplicate and no orphan', async (nth) => {
+    const name = `${how}-${nth}`;
+    await cluster.namespace(name, { crash: name });
+    const choice = how !== 'listed' && {
+      namespaces: { selector: { matchLabels: { crash: name } } },
+      maxWithdrawals: '100%',
+    };
+    await keyward.create(RID, own(name), specFor(name, attachTo, choice));
+    await crashAt(nth, `${name}/one`);
+    await expect.poll(() => tokenIn(`${name}/one-${name}`)).toBeDefined();
+    await keyward.wait(RID, own(name));
+    expect(await secretsIn(name)).toEqual([`one-${name}`]);
+    expect(await reviewed(await tokenIn(`${name}/one-${name}`))).toBe(
+      `system:serviceaccount:${name}:one`,
+    );
+
+    const unlabel = { metadata: { labels: { crash: null } } };
+    await crashAt(nth, `${name}/two`, () =>
+      choice
+        ? cluster.admin.patch(NAMESPACES, { name }, unlabel)
+        : cluster.admin.delete(RID, refOf(own(name))),
+    );
+    await expect.poll(() => secretsIn(name)).toEqual([]);
+    await cluster.admin.delete(RID, refOf(own(name)));
+    await expect.poll(() => cluster.admin.get(RID, refOf(own(name)))).toBeUndefined();
+  });
 });
 
 test('follows a Service, and issues nothing until a host is known', async () => {

@@ -29,8 +29,7 @@ export interface IssuerContext {
 
 /**
  * The writes for one account. Each sequence may be cut short at any point and run again: the
- * account is marked before its Secret exists and unmarked after it is gone, and the Secret's name
- * never varies.
+ * Secret's name never varies, and the account is unmarked only after the Secret is gone.
  */
 export class Issuer {
   readonly #context: IssuerContext;
@@ -51,12 +50,12 @@ export class Issuer {
 
   /**
    * A token that works stays in the Secret until its successor is in hand. Returns the Secret's
-   * UID.
+   * UID. `marksFirst` is for where nothing but the account's mark would lead to the Secret again.
    */
-  async issue(): Promise<string> {
+  async issue(marksFirst: boolean): Promise<string> {
     const { template, now } = this.#context;
     const fresh = this.#mark === undefined;
-    if (fresh) await this.#edit([], printIssuance(template.identity));
+    if (fresh && marksFirst) await this.#edit([], printIssuance(template.identity));
     const uid = await this.#ensureSecret(fresh);
     const requestedAt = now();
     const token = await this.#token(uid);

@@ -166,9 +166,9 @@ function recallSecret(
   const key = keyOf(metadata);
   const found = [inputs.findings.get(key)].find((finding) => finding?.accountUid === metadata.uid);
   const knownGone = !!found && !found.secretUid;
-  // A tool that resets the account takes the mark with it, so what cannot be read has to be asked
-  // about, once.
-  const mayHaveSecret = inputs.writeOnly(metadata.namespace ?? '') === 'clearing' && !knownGone;
+  // A crash, or a tool that resets the account, leaves a Secret with no mark. So what cannot be read
+  // has to be asked about, once.
+  const mayHaveSecret = inputs.writeOnly(metadata.namespace ?? '') === 'asking' && !knownGone;
   if (!issuance || knownGone) return { secret: 'missing', mayHaveSecret, checkDue: Infinity };
   // After a restart the first checks are spread over a minute, so as not to come all at once.
   const checkDue = found?.due ?? inputs.since + (Number.parseInt(shortDigest(key, 6), 16) % MINUTE);

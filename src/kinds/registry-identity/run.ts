@@ -1,4 +1,6 @@
+import { issuanceKey, issuanceOn } from '../../api/issuance.ts';
 import { REGISTRY_IDENTITIES } from '../../api/kinds.ts';
+import { ALL } from '../../api/targets.ts';
 import { keyOf } from '../../base/resource.ts';
 import { count } from '../../base/text.ts';
 import { MINUTE, timestamp } from '../../base/time.ts';
@@ -44,14 +46,21 @@ function driver(
     const store = named ? namedStore(client, secrets) : writeOnlyStore(client);
     const issuer = new Issuer({ client, accounts, template, audiences, now }, store, account);
     if (task === 'attach') return await issuer.attach();
-    const secretUid = await issuer[task === 'renew' ? 'issue' : task]().catch((error: unknown) => {
-      // An audience that the API server accepts concerns every account, and is then said once.
-      if (error instanceof ProblemError && error.problem.reason === 'NotAllowed')
-        context.invalidate();
-      throw error;
-    });
+    const key = keyOf(account.metadata);
+    // A first attempt that fails half way must not leave it on record that there is no Secret.
+    if (task === 'issue' && !issuanceOn(account, issuanceKey(template.identity)))
+      findings.delete(key);
+    const marksFirst = !named && watched.writeOnly(ALL) === 'marks';
+    const secretUid = await issuer[task === 'renew' ? 'issue' : task](marksFirst).catch(
+      (error: unknown) => {
+        // An audience that the API server accepts concerns every account, and is then said once.
+        if (error instanceof ProblemError && error.problem.reason === 'NotAllowed')
+          context.invalidate();
+        throw error;
+      },
+    );
     const due = now() + CHECK_AFTER.least + Math.random() * (CHECK_AFTER.most - CHECK_AFTER.least);
-    findings.set(keyOf(account.metadata), { accountUid: account.metadata.uid, secretUid, due });
+    findings.set(key, { accountUid: account.metadata.uid, secretUid, due });
   }
 
   function summarize(watched: Watched, problems: Problem[], totals: Totals): Outcome {
