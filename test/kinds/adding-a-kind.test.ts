@@ -108,6 +108,11 @@ const ABOUT_ONE_KIND = [
   'tools/prune/pool-shares.ts',
 ];
 
+const filesOutsideKindsWith = (pattern) =>
+  globSync('**/*.ts', { cwd: 'src', exclude: ['kinds/**', '**/*.test.ts'] })
+    .filter((file) => pattern.test(readFileSync(join('src', file), 'utf8')))
+    .toSorted();
+
 test('the engine and the commands that serve every kind name none', () => {
   const kinds = new Set(KINDS.map(({ resource }) => resource));
   const constants = Object.entries(resources).flatMap(([name, one]) =>
@@ -117,8 +122,25 @@ test('the engine and the commands that serve every kind name none', () => {
   const naming = new RegExp(
     `\\b(${constants.join('|')})\\b|['"\`](${names.join('|')})['"/]|kinds/[a-z-]+/`,
   );
-  const files = globSync('**/*.ts', { cwd: 'src', exclude: ['kinds/**', '**/*.test.ts'] });
-  expect(
-    files.filter((file) => naming.test(readFileSync(join('src', file), 'utf8'))).toSorted(),
-  ).toEqual(ABOUT_ONE_KIND);
+  expect(filesOutsideKindsWith(naming)).toEqual(ABOUT_ONE_KIND);
+});
+
+test('nor do they tell a kind by a field that it alone has', async () => {
+  const declared = await Promise.all(KINDS.map((one) => one.declare()));
+  const fields = declared.flatMap(({ declaration }) => Object.keys(declaration.schema.spec.shape));
+  const own = fields.filter((field) => fields.indexOf(field) === fields.lastIndexOf(field));
+  expect(own).toEqual(expect.arrayContaining(['nodeSelector', 'audience', 'profile']));
+  const field = `(${own.join('|')})`;
+  const asking = new RegExp(
+    `'${field}' in [\\w.]*spec\\b|\\bobject\\.spec\\??\\.${field}\\b|\\bspec as [^;]*\\b${field}\\b`,
+  );
+  expect(filesOutsideKindsWith(asking)).toEqual([
+    // This one reads a TokenRequest's expirationSeconds.
+    'rbac/token-policy.ts',
+    'tools/audit/pools.ts',
+  ]);
+});
+
+test('the steps of a pass can be read at one sitting', () => {
+  expect(readFileSync('src/delivery/reconcile.ts', 'utf8').split('\n').length).toBeLessThan(150);
 });

@@ -9,7 +9,7 @@ import { requestToken } from '../../kube/tokens.ts';
 import type { DeclaredKind } from '../../rbac/declaration.ts';
 import type { LivePolicy } from '../../rbac/live-policies.ts';
 import { callerOf, type MatchCondition } from '../../rbac/policy.ts';
-import { creating, isInForce, PROBE_NAME, type ProbeWrite } from '../../rbac/policy-probe.ts';
+import { isInForce, PROBE_NAME, type ProbeWrite } from '../../rbac/policy-probe.ts';
 import type { Finding } from './finding.ts';
 
 const probeLabels = { app: PROBE_NAME };
@@ -90,8 +90,6 @@ function probeFor(
   const client = user ? admin.with({ impersonate: { user, groups: ['system:masters'] } }) : admin;
   const [plural = ''] = spec.matchConstraints.resourceRules[0]?.resources ?? [];
   const kind = kinds.find(({ resource }) => resource.plural === plural);
-  // Only agents write such a kind.
-  if (kind && !kind.fields && !kind.resource.namespaced) return creating(client, kind.resource);
   const account = { namespace, name: ACCOUNTS.controller };
   const dryRun = { dryRun: true };
   return async (annotations) => {
