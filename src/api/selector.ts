@@ -1,21 +1,24 @@
 import { own } from '../base/json.ts';
 import type { LabelSelector } from './schema.ts';
 
+/** A thousand objects may each ask about a thousand namespaces, so this makes no garbage. */
 export function selects(
-  selector: LabelSelector,
+  { matchLabels, matchExpressions }: LabelSelector,
   labels: Record<string, string> | undefined,
 ): boolean {
-  return (
-    Object.entries(selector.matchLabels ?? {}).every(
-      ([key, value]) => own(labels, key) === value,
-    ) &&
-    (selector.matchExpressions ?? []).every(({ key, operator, values = [] }) => {
-      const value = own(labels, key);
-      const holds =
-        value !== undefined && (operator.endsWith('In') ? values.includes(value) : true);
-      return operator === 'In' || operator === 'Exists' ? holds : !holds;
-    })
-  );
+  for (const key in matchLabels) if (own(labels, key) !== matchLabels[key]) return false;
+  return !matchExpressions || meetsAll(matchExpressions, labels);
+}
+
+function meetsAll(
+  expressions: NonNullable<LabelSelector['matchExpressions']>,
+  labels: Record<string, string> | undefined,
+): boolean {
+  return expressions.every(({ key, operator, values = [] }) => {
+    const value = own(labels, key);
+    const holds = value !== undefined && (operator.endsWith('In') ? values.includes(value) : true);
+    return operator === 'In' || operator === 'Exists' ? holds : !holds;
+  });
 }
 
 export function selectorKeys({ matchLabels = {}, matchExpressions = [] }: LabelSelector): string[] {

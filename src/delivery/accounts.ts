@@ -24,15 +24,21 @@ const ACCOUNT_WATCH = {
   },
 };
 
-/** `changed` is told of an account that has changed; with none, any may have. */
+/**
+ * `changed` is told of an account that has changed, if `concerns` holds for it before or after;
+ * with none, any may have.
+ */
 export function watchAccounts(
   watches: WatchSet,
   client: Client,
   changed: (account?: Target) => void,
+  concerns: (account: ServiceAccount) => boolean = () => true,
 ): Accounts {
   return new Cache(watches, client, ACCOUNT_WATCH, (update) => {
-    const account = update?.after ?? update?.before;
-    changed(account && targetOf(SERVICE_ACCOUNTS.kind, account.metadata));
+    if (!update) return changed();
+    const { before, after } = update;
+    const account = after && concerns(after) ? after : before && concerns(before) && before;
+    if (account) changed(targetOf(SERVICE_ACCOUNTS.kind, account.metadata));
   });
 }
 

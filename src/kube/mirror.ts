@@ -97,6 +97,14 @@ export class Mirror<T extends KubeObject, V extends KubeObject = T> implements M
     return this.#objects.values().flatMap((named) => named.values());
   }
 
+  /** For a few among many. Unlike an iterator, it makes no garbage for those that it passes over. */
+  filter(wanted: (object: V) => boolean): V[] {
+    const found: V[] = [];
+    const take = (object: V) => void (wanted(object) && found.push(object));
+    this.#objects.forEach((named) => void named.forEach(take));
+    return found;
+  }
+
   inNamespace(namespace: string): Iterable<V> {
     return this.#objects.get(namespace)?.values() ?? [];
   }

@@ -58,6 +58,11 @@ export class Cache<T extends KubeObject, V extends KubeObject = T> implements Kn
       for (const mirror of named.values()) yield* mirror.values();
   }
 
+  *filter(wanted: (object: V) => boolean): Iterable<V> {
+    for (const named of this.#mirrors.values())
+      for (const mirror of named.values()) yield* mirror.filter(wanted);
+  }
+
   *inNamespace(namespace: string): Iterable<V> {
     for (const scope of [namespace, ALL])
       for (const mirror of this.#mirrors.get(scope)?.values() ?? [])

@@ -107,7 +107,7 @@ async function follow<T extends TargetingObject>(
     waveOf: (name) => waveOf(waves, mirror.get({ name }) ?? { metadata: { name } }),
     candidates: () =>
       isOpenEnded(object.spec.namespaces)
-        ? mirror.values().map(({ metadata }) => metadata.name)
+        ? mirror.filter((one) => judge(one) === 'chosen').map(({ metadata }) => metadata.name)
         : listed,
     absent: () => [...listed].filter((name) => !mirror.get({ name })),
     problems: mirror.error ? [problemOf('namespaces', 'watch them', mirror.error)] : [],

@@ -177,8 +177,7 @@ function* targetsOf(
   for (const kind of ['Secret', 'ConfigMap'])
     for (const { metadata } of copiesOf(kind).values())
       yield namespaceTarget(metadata.namespace ?? '');
-  for (const account of accounts.values())
-    if (concerns(account)) yield targetOf('ServiceAccount', account.metadata);
+  for (const { metadata } of accounts.filter(concerns)) yield targetOf('ServiceAccount', metadata);
 }
 
 async function writeCopy(

@@ -8,7 +8,7 @@ import type { Update } from '../../../kube/mirror.ts';
 import type { Secret } from '../../../kube/resources.ts';
 import { WORKLOADS } from '../../../kube/resources.ts';
 import { type Accounts, watchAccounts } from '../../accounts.ts';
-import { namespaceTarget, subjectOf, targetOf } from '../../change.ts';
+import { namespaceTarget, targetOf } from '../../change.ts';
 import { type CachedCopy, COPY_WATCHES } from '../../copies.ts';
 import type { Context } from '../../driver.ts';
 import type { WatchedPlacement } from '../../observed.ts';
@@ -41,16 +41,18 @@ export async function watchCopies<T extends TargetingObject>(
   ofSpec: Placement[],
   listed: Workload[],
 ): Promise<Watched> {
-  const { cluster, session, state, owner, touch, invalidate } = context;
+  const { cluster, session, owner, touch, invalidate } = context;
   const { waves } = object.spec;
   const client = cluster.clientFor(object);
   const secrets = new Cache(session.watches, client, COPY_WATCHES.Secret, copyChanged);
   const configMaps = new Cache(session.watches, client, COPY_WATCHES.ConfigMap, copyChanged);
   const copiesOf = (kind: string | undefined) => (kind === 'ConfigMap' ? configMaps : secrets);
-  const accounts: Accounts = watchAccounts(session.watches, client, (one) => {
-    if (!one) invalidate();
-    else if (state.targets.has(subjectOf(one)) || concerns(accounts.get(one))) touch(one);
-  });
+  const accounts = watchAccounts(
+    session.watches,
+    client,
+    (account) => (account ? touch(account) : invalidate()),
+    concerns,
+  );
   const workloads = new Workloads(session.watches, client, (workload) => {
     if (!workload) return invalidate();
     touch(workload);
@@ -58,9 +60,9 @@ export async function watchCopies<T extends TargetingObject>(
   });
 
   // A thousand objects may share one watch on the accounts, and few of those are any one's business.
-  function concerns(account: KubeObject | undefined): boolean {
-    const { namespace = '', annotations = {} } = account?.metadata ?? {};
-    return namespaces.stateOf(namespace) === 'chosen' || Object.values(annotations).includes(owner);
+  function concerns({ metadata: { namespace = '', annotations } }: KubeObject): boolean {
+    for (const key in annotations) if (annotations[key] === owner) return true;
+    return namespaces.stateOf(namespace) === 'chosen';
   }
 
   function touchNamespace(namespace: string, withAccounts = true): void {
