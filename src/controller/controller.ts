@@ -1,4 +1,5 @@
 import type { ReportedObject } from '../api/schema.ts';
+import { onAbort } from '../base/async.ts';
 import { isObject, sameJson } from '../base/json.ts';
 import { keyOf, type Ref, type Resource, refOf } from '../base/resource.ts';
 import { timestamp } from '../base/time.ts';
@@ -49,6 +50,14 @@ export interface ControllerOptions<T extends ReportedObject> {
   onUpdate?(update?: Update<T>): void;
 }
 
+interface Entry<T extends ReportedObject> {
+  /** The last version seen under the UID that the session is for. */
+  last: T;
+  session: Session<T>;
+  reconcile: Reconcile<T>;
+  gone: AbortController;
+}
+
 /** A queue whose passes are timed, and whose failures are logged. */
 export function runtimeQueue(
   runtime: Runtime,
@@ -80,10 +89,7 @@ export class Controller<T extends ReportedObject> implements Running {
   readonly #options: ControllerOptions<T>;
   /** By namespace, or under `undefined` for the whole cluster. */
   readonly #mirrors = new Map<string | undefined, Mirror<T>>();
-  readonly #sessions = new Map<
-    string,
-    { uid?: string; last: T; session: Session<T>; reconcile: Reconcile<T>; end(): void }
-  >();
+  readonly #sessions = new Map<string, Entry<T>>();
 
   constructor(runtime: Runtime, options: ControllerOptions<T>) {
     this.#runtime = runtime;
@@ -93,6 +99,9 @@ export class Controller<T extends ReportedObject> implements Running {
       this.#pass(key, failures),
     );
     this.done = this.queue.done;
+    onAbort(runtime.signal, () => {
+      for (const { gone } of this.#sessions.values()) gone.abort(runtime.signal.reason);
+    });
     runtime.guard?.onChange(() => {
       for (const key of this.#sessions.keys()) this.queue.add(key);
     });
@@ -109,9 +118,10 @@ export class Controller<T extends ReportedObject> implements Running {
                 ? `cannot watch ${resource.plural}: the CRD or the role is missing; apply the output of keyward manifests. The other features go on`
                 : `cannot watch ${resource.plural}`,
             );
+          if (update) shareUnchanged(update);
           const entry = update && this.#sessions.get(update.key);
           const last = [update?.after, update?.before].find(
-            (one) => one?.metadata.uid === entry?.uid,
+            (one) => one?.metadata.uid === entry?.last.metadata.uid,
           );
           if (entry && last) entry.last = last;
           if (!update) for (const { metadata } of mirror.values()) this.queue.add(keyOf(metadata));
@@ -147,13 +157,13 @@ export class Controller<T extends ReportedObject> implements Running {
   async #pass(key: string, failures: number): Promise<void> {
     const object = this.get(refOf(key));
     const earlier = this.#sessions.get(key);
-    if (earlier && earlier.uid !== object?.metadata.uid) {
+    if (earlier && earlier.last.metadata.uid !== object?.metadata.uid) {
       if (earlier.session.outlives) await earlier.reconcile(asDeleted(earlier.last));
       // As under a finalizer, a new object of the same name waits until that is done.
       if (earlier.session.outlives) return;
-      earlier.end();
+      this.#close(earlier);
     }
-    if (!object) return;
+    if (!object || this.#runtime.signal.aborted) return;
     const { session, reconcile } = this.#sessions.get(key) ?? this.#open(object);
 
     let outcome: Outcome | undefined;
@@ -192,41 +202,37 @@ export class Controller<T extends ReportedObject> implements Running {
     return outcome && { ...outcome, problems: [...problems, ...others] };
   }
 
-  #open(object: T) {
-    const { metadata } = object;
-    const { client, metrics } = this.#runtime;
-    const { resource } = this.#options;
-    const [key, gone] = [keyOf(metadata), new AbortController()];
+  #open(object: T): Entry<T> {
+    const { namespace, name, uid } = object.metadata;
+    const [key, gone] = [keyOf(object.metadata), new AbortController()];
     const session: Session<T> = {
       watches: new WatchSet(this.#runtime.watches),
-      signal: AbortSignal.any([gone.signal, this.#runtime.signal]),
+      signal: gone.signal,
       wake: (delay = 0) => (delay > 0 ? this.queue.addAfter(key, delay) : this.queue.add(key)),
       patch: async (patch, subresource) => {
         // The UID keeps a late write off another object of the same name.
-        const guarded = {
-          ...patch,
-          metadata: { ...(patch as Partial<T>).metadata, uid: metadata.uid },
-        };
-        const written = await client.patch(resource, metadata, guarded, { subresource });
-        this.#mirrorFor(metadata)?.record(written);
+        const guarded = { ...patch, metadata: { ...(patch as Partial<T>).metadata, uid } };
+        const [{ client }, ref] = [this.#runtime, { namespace, name }];
+        const written = await client.patch(this.#options.resource, ref, guarded, { subresource });
+        this.#mirrorFor(ref)?.record(written);
         return written;
       },
     };
-    const end = () => {
-      gone.abort();
-      session.watches.release();
-      this.#sessions.delete(key);
-      metrics.setObject(resource.kind, metadata);
-    };
     const entry = {
-      uid: metadata.uid,
       last: object,
       session,
       reconcile: this.#options.reconciler(session, object),
-      end,
+      gone,
     };
     this.#sessions.set(key, entry);
     return entry;
+  }
+
+  #close({ last: { metadata }, session, gone }: Entry<T>): void {
+    gone.abort();
+    session.watches.release();
+    this.#sessions.delete(keyOf(metadata));
+    this.#runtime.metrics.setObject(this.#options.resource.kind, metadata);
   }
 
   async #report(object: T, outcome: Outcome, session: Session<T>): Promise<void> {
@@ -258,6 +264,11 @@ const isNotInstalled = (error: unknown) => hasStatus(error, 403, 404);
 function asDeleted<T extends ReportedObject>(object: T): T {
   const deletionTimestamp = object.metadata.deletionTimestamp ?? timestamp(0);
   return { ...object, metadata: { ...object.metadata, deletionTimestamp, finalizers: [] } };
+}
+
+/** Each status write brings the whole object again, and passes hold on to earlier versions. */
+function shareUnchanged({ before, after }: Update<ReportedObject>): void {
+  if (before && after && sameJson(before.spec, after.spec)) after.spec = before.spec;
 }
 
 /** A status write of our own needs no further pass; one that wipes the status does. */

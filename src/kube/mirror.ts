@@ -41,7 +41,9 @@ export interface MirrorState {
 export const isCurrent = ({ synced, error }: MirrorState) => synced && !error;
 
 /** A local copy of some objects, kept current by a watch. */
-export class Mirror<T extends KubeObject, V extends KubeObject = T> implements MirrorState {
+export class Mirror<T extends KubeObject, V extends KubeObject = T>
+  implements MirrorState, WatchSink<T>
+{
   readonly spec: MirrorSpec<T, V>;
   /** Whom the watch impersonates, if anyone. */
   readonly user: string | undefined;
@@ -64,6 +66,7 @@ export class Mirror<T extends KubeObject, V extends KubeObject = T> implements M
   /** Whether a list has gone unanswered since the last one that succeeded. */
   #hadOutage = false;
   readonly #settle: () => void;
+  readonly #holdOff: () => number;
   readonly #watch: Watch<T>;
   /** Whether we have deleted something since the last list. A cache may still have it. */
   #hasDeleted = false;
@@ -75,18 +78,8 @@ export class Mirror<T extends KubeObject, V extends KubeObject = T> implements M
     this.spec = spec;
     this.user = client.actingAs;
     ({ promise: this.settled, resolve: this.#settle } = Promise.withResolvers<void>());
-    const sink: WatchSink<T> = {
-      oldestAcceptable: () => this.#oldestAcceptable(),
-      relist: (pages: AsyncIterable<Page<T>>) => this.#relist(pages),
-      heard: () => void (this.heardAt = performance.now()),
-      changed: (object: T) => this.#changed(object),
-      deleted: (object: T) => this.#deleted(object),
-      failed: (error: Error) => {
-        this.#failed(error);
-        return holdOff();
-      },
-    };
-    this.#watch = new Watch(client, spec, sink);
+    this.#holdOff = holdOff;
+    this.#watch = new Watch(client, spec, this);
   }
 
   get({ namespace, name }: Ref): V | undefined {
@@ -133,17 +126,19 @@ export class Mirror<T extends KubeObject, V extends KubeObject = T> implements M
     this.#settle();
   }
 
+  // From here to `failed`, for its watch alone.
+
   /**
    * A first list is never from the cache, which may be behind what an earlier leader has delivered.
    */
-  #oldestAcceptable(): bigint | undefined {
+  oldestAcceptable(): bigint | undefined {
     const versions = this.values().map(versionOf).toArray();
     if (!this.synced || this.#hasDeleted || versions.length * this.#largest > CACHED_LIST_BYTES)
       return undefined;
     return versions.reduce((a, b) => (a > b ? a : b), this.#version);
   }
 
-  async #relist(pages: AsyncIterable<Page<T>>): Promise<string> {
+  async relist(pages: AsyncIterable<Page<T>>): Promise<string> {
     const listed = new Map<string, V>();
     const recorded = new Set<string>();
     let version = '';
@@ -183,18 +178,27 @@ export class Mirror<T extends KubeObject, V extends KubeObject = T> implements M
     return version;
   }
 
+  heard(): void {
+    this.heardAt = performance.now();
+  }
+
   /** The echo of a write that has been recorded is no news. */
-  #changed(object: T): void {
+  changed(object: T): void {
     const before = this.get(object.metadata);
     this.#version = versionOf(object);
     if (!before || versionOf(before) < this.#version)
       this.#set(object.metadata, this.#project(object));
   }
 
-  #deleted(object: T): void {
+  deleted(object: T): void {
     const before = this.get(object.metadata);
     this.#version = versionOf(object);
     if (before && versionOf(before) <= this.#version) this.#set(object.metadata, undefined);
+  }
+
+  failed(error: Error): number {
+    this.#noteFailure(error);
+    return this.#holdOff();
   }
 
   #set(ref: Ref, after: V | undefined): void {
@@ -211,7 +215,7 @@ export class Mirror<T extends KubeObject, V extends KubeObject = T> implements M
     else this.#objects.delete(namespace);
   }
 
-  #failed(error: Error): void {
+  #noteFailure(error: Error): void {
     // These come only when the wait has been long already, or is going to be.
     const overdue = error instanceof DeadlineError || hasStatus(error, 429);
     if (this.synced && !overdue) {
