@@ -20,6 +20,9 @@ export function keepMemorySmall(
     const flags = [`${MARKER}=${youngMebibytes}`, '--heap-growing-percent=10'];
     // The top tier of the compiler takes 5 MiB, and makes work that waits on a server no faster.
     if (!computes) flags.push('--no-turbofan');
+    // One line of code makes both what a watch keeps and what a request drops. Seeing the first, V8
+    // would put the second straight into the old generation too.
+    flags.push('--no-allocation-site-pretenuring');
     // A signal that is caught but not yet handled would be lost.
     await handlePendingSignals();
     // glibc gives each of Node's threads an arena of its own, and seldom hands one back.
