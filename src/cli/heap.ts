@@ -2,6 +2,15 @@ import { handlePendingSignals } from './signals.ts';
 
 const MARKER = '--max-semi-space-size';
 
+/** For a process that mostly waits on a server. */
+const FOR_WAITING = [
+  // The top tier of the compiler takes 5 MiB, and makes such work no faster.
+  '--no-turbofan',
+  // One line of code makes both what a watch keeps and what a request drops. Having seen the first,
+  // V8 would put the second straight into the old generation too.
+  '--no-allocation-site-pretenuring',
+];
+
 /**
  * Starts this process over, under the same process id, with settings that keep its memory small.
  * Left to itself on a large machine, V8 lets garbage double the resident size, and these settings
@@ -18,11 +27,7 @@ export function keepMemorySmall(
     );
     if (chosen || process.platform === 'win32') return;
     const flags = [`${MARKER}=${youngMebibytes}`, '--heap-growing-percent=10'];
-    // The top tier of the compiler takes 5 MiB, and makes work that waits on a server no faster.
-    if (!computes) flags.push('--no-turbofan');
-    // One line of code makes both what a watch keeps and what a request drops. Seeing the first, V8
-    // would put the second straight into the old generation too.
-    flags.push('--no-allocation-site-pretenuring');
+    if (!computes) flags.push(...FOR_WAITING);
     // A signal that is caught but not yet handled would be lost.
     await handlePendingSignals();
     // glibc gives each of Node's threads an arena of its own, and seldom hands one back.
