@@ -25,11 +25,8 @@ export interface Watched {
   namespaces: Namespaces;
   accounts: Accounts;
   secrets: Cache<Secret>;
-  /**
-   * Where access is write-only, how the Secret of an account that is no longer chosen is found: by
-   * asking about every account or, where that would be all of the cluster's, by the account's mark.
-   */
-  writeOnly(namespace: string): 'asking' | 'marks' | undefined;
+  /** Whether the identity has write-only access in a namespace, and whether it is giving that up. */
+  writeOnly(namespace: string): 'serving' | 'clearing' | undefined;
   template: Template;
   hostProblem?: Problem;
   observedSources?: string;
@@ -73,17 +70,21 @@ export async function watchIdentity(
   );
   for (const cache of [secrets, accounts]) cache.dropUnanswered();
 
-  const access = new Map<string, 'asking' | 'marks'>();
-  for (const { placement, mirrors, wanted } of placements)
-    if (placement.accounts.includes(ALL) && mirrors.length > 0)
-      access.set(placement.namespace, placement.namespace === ALL && wanted ? 'marks' : 'asking');
+  const access = new Map(
+    placements
+      .filter(({ placement, mirrors }) => placement.accounts.includes(ALL) && mirrors.length > 0)
+      .map(
+        ({ placement, wanted }) => [placement.namespace, wanted ? 'serving' : 'clearing'] as const,
+      ),
+  );
   return {
     client,
     placements,
     namespaces,
     accounts,
     secrets,
-    writeOnly: (namespace) => access.get(namespace) ?? access.get(ALL),
+    writeOnly: (namespace) =>
+      access.get(ALL) === 'clearing' ? 'clearing' : (access.get(namespace) ?? access.get(ALL)),
     template: templateFor(
       object,
       [...new Set([...(object.spec.registries ?? []), ...hosts])].toSorted(),

@@ -240,7 +240,6 @@ test('events read the same in every form, wherever the chunks fall', async () =>
     (events) => JSON.stringify({ kind: 'EventList', items: events, metadata: { after: [{}] } }),
     (events) => JSON.stringify({ items: events, kind: 'EventList' }, undefined, 2),
     (events) => JSON.stringify(events),
-    (events) => events.map((one) => `${JSON.stringify(one)},\n`).join(''),
     // EKS: filter-log-events, a subscription, an export to S3, and the console's JSON.
     (events) => JSON.stringify({ events: events.map(inCloudWatch), nextToken: 'n' }, undefined, 4),
     (events) =>
@@ -302,6 +301,12 @@ test('in indented JSON, the events after a broken one are read', async () => {
   const seen = [];
   const { skipped } = await readEvents(Readable.from([Buffer.from(text)]), (one) => seen.push(one));
   expect([seen, skipped[0]]).toEqual([[events[0], events[2]], 2]);
+});
+
+test('lines that were cut from an array with their commas are reported, not guessed at', async () => {
+  const text = ['a', 'b'].map((one) => `${JSON.stringify(event({ text: one }))},\n`).join('');
+  const { skipped } = await readEvents(Readable.from([Buffer.from(text)]), () => undefined);
+  expect(skipped).toHaveLength(2);
 });
 
 test('any line is taken or passed over, and an endless one is refused', async () => {

@@ -48,8 +48,7 @@ export class JsonEntries {
       if (token === TokenType.LEFT_BRACE || token === TokenType.LEFT_BRACKET) this.#depth++;
       if (token === TokenType.RIGHT_BRACE || token === TokenType.RIGHT_BRACKET) this.#depth--;
       if (this.#depth > MAX_DEPTH) throw new Error('it nests too deep');
-      // Objects that were cut from an array keep their commas.
-      if (token !== TokenType.COMMA || this.#depth > 0) parser.write(parsed);
+      parser.write(parsed);
     };
     parser.onValue = ({ value, parent, stack }) => {
       const inBatch = stack.length === 2 && BATCH_KEYS.includes(String(stack[1]?.key));

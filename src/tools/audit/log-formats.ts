@@ -29,11 +29,8 @@ const REFUSED: [RegExp, string][] = [
 
 export const whyRefused = (head: string) => REFUSED.find(([pattern]) => pattern.test(head))?.[1];
 
-/** A line that was cut from an array keeps its comma. */
-export function parseEntry(text: string): unknown {
-  const line = text.trim().replace(TIME_PREFIX, '');
-  return parseJson(line.endsWith(',') ? line.slice(0, -1) : line);
-}
+export const parseEntry = (line: string): unknown =>
+  parseJson(line.trim().replace(TIME_PREFIX, ''));
 
 /** The audit events in an entry, with `undefined` for each part of it that holds none. */
 export function eventsIn(entry: unknown): (JsonObject | undefined)[] {
