@@ -93,8 +93,12 @@ export class Mirror<T extends KubeObject, V extends KubeObject = T>
   /** For a few among many. Unlike an iterator, it makes no garbage for those that it passes over. */
   filter(wanted: (object: V) => boolean): V[] {
     const found: V[] = [];
-    const take = (object: V) => void (wanted(object) && found.push(object));
-    this.#objects.forEach((named) => void named.forEach(take));
+    const take = (object: V) => {
+      if (wanted(object)) found.push(object);
+    };
+    this.#objects.forEach((named) => {
+      named.forEach(take);
+    });
     return found;
   }
 

@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { Cluster, keyward as cli } from '../../sandbox/cluster.ts';
 import { ISSUER } from '../../sandbox/control-plane.ts';
 import { FaultProxy } from '../../sandbox/fault-proxy.ts';
@@ -245,6 +245,53 @@ describe.each([
     await expect.poll(() => secretsIn(name)).toEqual([]);
     await cluster.admin.delete(RID, refOf(own(name)));
     await expect.poll(() => cluster.admin.get(RID, refOf(own(name)))).toBeUndefined();
+  });
+});
+
+describe('a Secret whose account cannot be marked', () => {
+  const refusingMarksIn =
+    (namespace) =>
+    ({ method, url }) =>
+      method === 'PATCH' && url.includes(`/${namespace}/serviceaccounts/`)
+        ? { status: 422 }
+        : undefined;
+  const halfIssued = async (name) => {
+    proxy.rule = refusingMarksIn(name);
+    onTestFinished(() => void (proxy.rule = () => undefined));
+    await see.addAccount(`${name}/one`);
+    await expect.poll(() => tokenIn(`${name}/one-${name}`)).toBeDefined();
+  };
+  const change = async (name, namespaces) => {
+    await keyward.create(RID, own(name), specFor(name, ['*'], { namespaces }));
+    await expect.poll(() => keyward.ready(RID, own(name))).toBeDefined();
+  };
+
+  test('goes when its namespace, once listed and then selected, loses the label', async () => {
+    const name = 'widened';
+    await cluster.namespace(name, { widened: 'yes' });
+    await change(name, { names: [name] });
+    await halfIssued(name);
+    await change(name, { selector: { matchLabels: { widened: 'yes' } } });
+    await expect.poll(() => keyward.ready(RID, own(name))).toMatchObject({ status: 'False' });
+    await cluster.admin.patch(NAMESPACES, { name }, { metadata: { labels: { widened: null } } });
+    await expect.poll(() => secretsIn(name)).toEqual([]);
+    await cluster.admin.delete(RID, refOf(own(name)));
+  });
+
+  test('goes with its namespace, though that was found clear before', async () => {
+    const [name, other] = ['again', 'again-other'];
+    for (const one of [name, other]) await cluster.namespace(one);
+    await see.addAccount(`${name}/one`);
+    await change(name, { names: [name] });
+    await keyward.wait(RID, own(name));
+    await change(name, { names: [other] });
+    await expect.poll(() => secretsIn(name)).toEqual([]);
+    proxy.rule = refusingMarksIn(name);
+    onTestFinished(() => void (proxy.rule = () => undefined));
+    await change(name, { names: [name] });
+    await expect.poll(() => tokenIn(`${name}/one-${name}`)).toBeDefined();
+    await change(name, { names: [other] });
+    await expect.poll(() => secretsIn(name)).toEqual([]);
   });
 });
 

@@ -35,7 +35,10 @@ export interface Finding {
 }
 
 export interface Inputs
-  extends Pick<Watched, 'template' | 'namespaces' | 'accounts' | 'secrets' | 'writeOnly'> {
+  extends Pick<
+    Watched,
+    'template' | 'namespaces' | 'accounts' | 'secrets' | 'writeOnly' | 'goesByMarks'
+  > {
   /** By account. */
   findings: ReadonlyMap<string, Finding>;
   /** When this controller began, knowing nothing. */
@@ -123,7 +126,8 @@ export function planAccount(target: Target, inputs: Inputs, now: number): Plan<W
     changes: change ? [{ ...change, loses: change.effect === 'withdraw' || isReplaced }] : [],
     holds: !!issuance,
     waits: task !== 'remove' && !inputs.mayIssue,
-    leftover: task === 'remove',
+    // An earlier placement may be all that leads to the Secret, until the account is marked.
+    leftover: task === 'remove' || (inputs.goesByMarks && !marked && secret.mayHaveSecret),
     counts: {
       matched: Number(chosen),
       served: Number(chosen && attached && task !== 'issue'),
@@ -168,7 +172,7 @@ function recallSecret(
   const knownGone = !!found && !found.secretUid;
   // A crash, or a tool that resets the account, leaves a Secret with no mark. So what cannot be read
   // has to be asked about, once.
-  const mayHaveSecret = inputs.writeOnly(metadata.namespace ?? '') === 'asking' && !knownGone;
+  const mayHaveSecret = inputs.writeOnly(metadata.namespace ?? '') === 'clearing' && !knownGone;
   if (!issuance || knownGone) return { secret: 'missing', mayHaveSecret, checkDue: Infinity };
   // After a restart the first checks are spread over a minute, so as not to come all at once.
   const checkDue = found?.due ?? inputs.since + (Number.parseInt(shortDigest(key, 6), 16) % MINUTE);

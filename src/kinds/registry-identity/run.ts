@@ -1,6 +1,5 @@
 import { issuanceKey, issuanceOn } from '../../api/issuance.ts';
 import { REGISTRY_IDENTITIES } from '../../api/kinds.ts';
-import { ALL } from '../../api/targets.ts';
 import { keyOf } from '../../base/resource.ts';
 import { count } from '../../base/text.ts';
 import { MINUTE, timestamp } from '../../base/time.ts';
@@ -50,7 +49,7 @@ function driver(
     // A first attempt that fails half way must not leave it on record that there is no Secret.
     if (task === 'issue' && !issuanceOn(account, issuanceKey(template.identity)))
       findings.delete(key);
-    const marksFirst = !named && watched.writeOnly(ALL) === 'marks';
+    const marksFirst = !named && watched.goesByMarks;
     const secretUid = await issuer[task === 'renew' ? 'issue' : task](marksFirst).catch(
       (error: unknown) => {
         // An audience that the API server accepts concerns every account, and is then said once.

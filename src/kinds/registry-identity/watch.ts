@@ -1,5 +1,6 @@
 import { whyOutOfReach } from '../../api/install.ts';
 import { identitySecretName } from '../../api/issuance.ts';
+import { isOpenEnded } from '../../api/namespace-choice.ts';
 import { specPlacements } from '../../api/placements.ts';
 import { ALL } from '../../api/targets.ts';
 import { keyOf, type Ref, refOf } from '../../base/resource.ts';
@@ -27,6 +28,11 @@ export interface Watched {
   secrets: Cache<Secret>;
   /** Whether the identity has write-only access in a namespace, and whether it is giving that up. */
   writeOnly(namespace: string): 'serving' | 'clearing' | undefined;
+  /**
+   * Whether a namespace can cease to be chosen while its placement stays. Nothing is cleared then,
+   * so only an account's mark leads to a Secret that cannot be read.
+   */
+  goesByMarks: boolean;
   template: Template;
   hostProblem?: Problem;
   observedSources?: string;
@@ -85,6 +91,10 @@ export async function watchIdentity(
     secrets,
     writeOnly: (namespace) =>
       access.get(ALL) === 'clearing' ? 'clearing' : (access.get(namespace) ?? access.get(ALL)),
+    goesByMarks:
+      isOpenEnded(object.spec.namespaces) ||
+      !!cluster.install.namespaces ||
+      !!whyOutOfReach(cluster.install, object, undefined),
     template: templateFor(
       object,
       [...new Set([...(object.spec.registries ?? []), ...hosts])].toSorted(),
