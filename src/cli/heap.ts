@@ -6,6 +6,8 @@ const MARKER = '--max-semi-space-size';
 const FOR_WAITING = [
   // The top tier of the compiler takes 5 MiB, and makes such work no faster.
   '--no-turbofan',
+  // Nor does it help undici's parser, which is WebAssembly.
+  '--liftoff-only',
   // One line of code makes both what a watch keeps and what a request drops. Having seen the first,
   // V8 would put the second straight into the old generation too.
   '--no-allocation-site-pretenuring',
