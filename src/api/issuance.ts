@@ -27,7 +27,7 @@ export interface Issuance {
 export const identitySecretName = (account: string, identity: string) =>
   shortened(`${account}-${identity}`, 253);
 
-/** The annotation for one identity. Until a token is issued it names only the identity. */
+/** The annotation for one identity. If it is set before the Secret exists, it names only that. */
 export const issuanceKey = (identity: KubeObject) =>
   `${GROUP}/identity-${shortDigest(keyOf(identity.metadata))}`;
 

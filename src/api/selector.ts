@@ -1,7 +1,7 @@
 import { own } from '../base/json.ts';
 import type { LabelSelector } from './schema.ts';
 
-/** A thousand objects may each ask about a thousand namespaces, so this makes no garbage. */
+/** A thousand objects may each ask about a thousand namespaces, so `matchLabels` makes no garbage. */
 export function selects(
   { matchLabels, matchExpressions }: LabelSelector,
   labels: Record<string, string> | undefined,

@@ -37,8 +37,9 @@ export function watchAccounts(
   return new Cache(watches, client, ACCOUNT_WATCH, (update) => {
     if (!update) return changed();
     const { before, after } = update;
-    const account = after && concerns(after) ? after : before && concerns(before) && before;
-    if (account) changed(targetOf(SERVICE_ACCOUNTS.kind, account.metadata));
+    const account = after ?? before;
+    const matters = (after && concerns(after)) || (before && concerns(before));
+    if (account && matters) changed(targetOf(SERVICE_ACCOUNTS.kind, account.metadata));
   });
 }
 
