@@ -11,9 +11,9 @@ const SLOT_BYTES = 64 * 1024;
 /** Milliseconds for each write at best. The first few, on an idle server, would promise too much. */
 const BEST_PACE = 2;
 
-interface Work<W> {
+export interface Work {
   /** It does not throw. */
-  run(key: string, change: Change<W>): Promise<void>;
+  run(key: string, change: Change): Promise<void>;
   /** The key is no longer in flight. What was added for it meanwhile was dropped. */
   ended(key: string): void;
 }
@@ -22,12 +22,12 @@ interface Work<W> {
  * Carries out changes many at a time, one for each key. Targets that hang or fail do not hold up
  * the others, and a server that stalls gets fewer writes.
  */
-export class Applier<W> {
-  readonly #work: Work<W>;
+export class Applier {
+  readonly #work: Work;
   readonly #signal: AbortSignal;
   readonly #waiting = {
-    fresh: new Map<string, Change<W>>(),
-    retries: new Map<string, Change<W>>(),
+    fresh: new Map<string, Change>(),
+    retries: new Map<string, Change>(),
   };
   readonly #inFlight = new Set<string>();
   readonly #window = new WriteWindow(SLOTS.moving, () => this.start());
@@ -36,7 +36,7 @@ export class Applier<W> {
   /** How long the last writes of the present burst took, and how many those are. */
   #pace = { latency: 0, writes: 0 };
 
-  constructor(work: Work<W>, signal: AbortSignal) {
+  constructor(work: Work, signal: AbortSignal) {
     this.#work = work;
     this.#signal = signal;
   }
@@ -54,7 +54,7 @@ export class Applier<W> {
    * Takes the place of whatever was waiting for this key. A key in flight is planned again
    * afterwards, so it takes nothing.
    */
-  add(key: string, change: Change<W>, failedBefore: boolean): void {
+  add(key: string, change: Change, failedBefore: boolean): void {
     if (!this.#inFlight.has(key))
       this.#waiting[failedBefore ? 'retries' : 'fresh'].set(key, change);
   }
@@ -69,7 +69,7 @@ export class Applier<W> {
     this.#startFrom(this.#waiting.retries, SLOTS.all / 2);
   }
 
-  #startFrom(waiting: Map<string, Change<W>>, slots: number): void {
+  #startFrom(waiting: Map<string, Change>, slots: number): void {
     // One iterator for all: a new one would walk over every deleted entry again.
     const inOrder = waiting.entries();
     while (!this.#signal.aborted && this.#usedSlots < slots) {
@@ -82,7 +82,7 @@ export class Applier<W> {
     }
   }
 
-  async #carryOut(key: string, change: Change<W>): Promise<void> {
+  async #carryOut(key: string, change: Change): Promise<void> {
     const slots = 1 + Math.floor((change.size ?? 0) / SLOT_BYTES);
     const [end, startedAt] = [this.#window.begin(slots), performance.now()];
     this.#inFlight.add(key);

@@ -1,4 +1,3 @@
-import type { DeliveringObject } from '../api/schema.ts';
 import { afterFailure, afterSuccess, backoffFor } from './backoff.ts';
 import type { Change } from './change.ts';
 import type { Context } from './driver.ts';
@@ -6,10 +5,7 @@ import { addToJournal } from './journal.ts';
 import type { Verdict } from './limit.ts';
 
 /** Starts the writes that are allowed, in place of whatever was queued for their targets. */
-export function apply<T extends DeliveringObject>(
-  { cluster, delivery, state, writes }: Context<T>,
-  verdicts: Verdict[],
-): void {
+export function apply({ cluster, delivery, state, writes }: Context, verdicts: Verdict[]): void {
   for (const { key, allowed, retry = false, contested, failure } of verdicts) {
     writes.cancel(key);
     if (allowed) writes.add(key, allowed, retry);
@@ -24,11 +20,7 @@ export function apply<T extends DeliveringObject>(
 }
 
 /** Carries out one change, and notes how that went. */
-export async function attempt<T extends DeliveringObject>(
-  context: Context<T>,
-  key: string,
-  change: Change,
-): Promise<void> {
+export async function attempt(context: Context, key: string, change: Change): Promise<void> {
   const { state, cluster, delivery } = context;
   const [known, observation] = [state.targets.get(key), state.observation];
   // While the targets are being observed anew, every one of them is about to be planned again.
@@ -47,7 +39,7 @@ export async function attempt<T extends DeliveringObject>(
 }
 
 /** After every attempt, also one that wrote nothing: a plan made while it ran was not queued. */
-export function planAgain<T extends DeliveringObject>({ state, touch }: Context<T>, key: string) {
+export function planAgain({ state, touch }: Context, key: string) {
   const known = state.targets.get(key);
   if (known) touch(known.target);
 }

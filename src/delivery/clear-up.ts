@@ -1,5 +1,4 @@
 import { type Placement, placementKey } from '../api/placements.ts';
-import type { DeliveringObject } from '../api/schema.ts';
 import { ALL, homeOf } from '../api/targets.ts';
 import { keyOf, kubectlName } from '../base/resource.ts';
 import { MINUTE, SECOND } from '../base/time.ts';
@@ -30,9 +29,9 @@ const isOutOfReach = ({ barred, mirrors }: WatchedPlacement) =>
  * Forgets the placements that the spec has left and that are known to be clear, and lets a deleted
  * object go. Returns what remains to be done, or nothing if the object is gone.
  */
-export async function clearUp<T extends DeliveringObject>(
-  context: Context<T>,
-  { observed: { placements = [] } }: Observation<T>,
+export async function clearUp(
+  context: Context,
+  { observed: { placements = [] } }: Observation,
   problems: Problem[],
   busy: boolean,
 ): Promise<Remainder | undefined> {
@@ -70,8 +69,8 @@ export async function clearUp<T extends DeliveringObject>(
  * An object is often deleted together with its grants. What it then leaves is not lost from sight:
  * `keyward prune` and `doctor` find whatever names an owner that is gone.
  */
-async function letGo<T extends DeliveringObject>(
-  context: Context<T>,
+async function letGo(
+  context: Context,
   remaining: WatchedPlacement[],
   problems: Problem[],
 ): Promise<Remainder | undefined> {
@@ -97,7 +96,7 @@ async function letGo<T extends DeliveringObject>(
   };
 }
 
-async function forget<T extends DeliveringObject>(context: Context<T>, done: WatchedPlacement[]) {
+async function forget(context: Context, done: WatchedPlacement[]) {
   const keys = new Set(done.map(({ placement }) => placementKey(placement)));
   const { placements } = context.state.inventory;
   const rest = placements.filter((placement) => !keys.has(placementKey(placement)));
@@ -105,7 +104,7 @@ async function forget<T extends DeliveringObject>(context: Context<T>, done: Wat
 }
 
 /** Asked by dry run, since a scoped install may not read Namespaces. */
-async function homeIsTerminating<T extends DeliveringObject>({ cluster, state }: Context<T>) {
+async function homeIsTerminating({ cluster, state }: Context) {
   const namespace = homeOf(state.object);
   const event = { metadata: { namespace, name: 'probe' }, involvedObject: { namespace } };
   try {
@@ -120,8 +119,8 @@ async function homeIsTerminating<T extends DeliveringObject>({ cluster, state }:
 const describe = ({ name, namespace }: Placement) =>
   `${name} in ${namespace === ALL ? 'any namespace' : namespace}`;
 
-async function tellLeftBehind<T extends DeliveringObject>(
-  { cluster: { install, events, log }, delivery: { resource }, state }: Context<T>,
+async function tellLeftBehind(
+  { cluster: { install, events, log }, delivery: { resource }, state }: Context,
   abandoned: WatchedPlacement[],
   problem: Problem | undefined,
 ): Promise<void> {

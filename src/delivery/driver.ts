@@ -33,8 +33,8 @@ export interface Delivery<T extends DeliveringObject = DeliveringObject, C = unk
   brake?: BrakeOptions<T>;
   /** The name that its Secrets or ConfigMaps take, if an object of any kind may want it too. */
   claim?(object: T): CopyName;
-  /** Called once for each object. */
-  driver(context: Context<T>): Driver<T, C, W>;
+  /** Called once for each object, as it is when first seen. */
+  driver(context: Context, first: T): Driver<T, C, W>;
   /** Starts the work that belongs to no one object. */
   upkeep?(): Running;
 }
@@ -43,18 +43,18 @@ export interface Delivery<T extends DeliveringObject = DeliveringObject, C = unk
 export type Driver<T extends DeliveringObject, C, W> = (
   object: T,
   content: Retention<C>,
-) => Promise<Observed<T, W>>;
+) => Promise<Observed<W>>;
 
 /** All that the passes over one object work with. */
-export interface Context<T extends DeliveringObject = DeliveringObject> {
+export interface Context {
   cluster: Cluster;
-  session: Session<T>;
-  delivery: Delivery<T>;
+  session: Session<DeliveringObject>;
+  delivery: Delivery;
   /** How the object's copies name it. */
   owner: string;
-  state: State<T>;
-  writes: Applier<unknown>;
-  driver: Driver<T, unknown, unknown>;
+  state: State;
+  writes: Applier;
+  driver: Driver<DeliveringObject, unknown, unknown>;
   /** Something about this target has changed, so what was planned for it must not go out. */
   touch(target: Target): void;
   /** Something has changed that may concern every target. */

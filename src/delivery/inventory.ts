@@ -40,10 +40,10 @@ export interface Inventory {
 }
 
 /** The part of a pass's context that keeping the inventory takes. */
-interface Context<T extends DeliveringObject> {
+interface Context {
   cluster: Runtime;
-  session: Session<T>;
-  state: { object: T; inventory: Inventory; brake: Brake };
+  session: Session<DeliveringObject>;
+  state: { object: DeliveringObject; inventory: Inventory; brake: Brake };
 }
 
 export function inventoryOf({ metadata, status }: DeliveringObject): Inventory {
@@ -71,7 +71,7 @@ export function statusOfInventory(
 }
 
 /** Keeps the brake's hold in an annotation, since a restore brings back no status. */
-export async function noteHold<T extends DeliveringObject>({ session, state }: Context<T>) {
+export async function noteHold({ session, state }: Context) {
   const { annotations, deletionTimestamp } = state.object.metadata;
   const note = noteOfHold(state.brake);
   if (deletionTimestamp || note === annotations?.[ANNOTATIONS.held]) return;
@@ -84,7 +84,7 @@ export async function noteHold<T extends DeliveringObject>({ session, state }: C
  * annotation. But a stranded one that has left an annotation which is still there has been cleared
  * by `keyward prune`.
  */
-export function readPlacements<T extends DeliveringObject>({ state }: Context<T>): Placement[] {
+export function readPlacements({ state }: Context): Placement[] {
   const { inventory, object } = state;
   const isAnnotated = object.metadata.annotations?.[ANNOTATIONS.placements] !== undefined;
   const remembered = inventory.placements.filter(
@@ -98,8 +98,8 @@ export function readPlacements<T extends DeliveringObject>({ state }: Context<T>
  * Records the placements that are about to be written to. One that was never within reach is left
  * out, so that an object which never had its grants can be deleted without them.
  */
-export async function notePlacements<T extends DeliveringObject>(
-  context: Context<T>,
+export async function notePlacements(
+  context: Context,
   watched: WatchedPlacement[] | undefined,
 ): Promise<void> {
   if (!watched) return;
@@ -117,8 +117,8 @@ export async function notePlacements<T extends DeliveringObject>(
 }
 
 /** Writes the placements to the object, with a finalizer that holds it for as long as it has any. */
-export async function writeInventory<T extends DeliveringObject>(
-  { cluster, session, state }: Context<T>,
+export async function writeInventory(
+  { cluster, session, state }: Context,
   placements: Placement[],
 ): Promise<void> {
   state.inventory.placements = placements;

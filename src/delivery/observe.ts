@@ -16,11 +16,7 @@ import type { Observation, State } from './state.ts';
 /** How long to wait for new watches. After that, the targets that have answered are served. */
 const PATIENCE = 5 * SECOND;
 
-export function isOutdated<T extends DeliveringObject>(
-  state: State<T>,
-  { object, due }: Observation<T>,
-  now: number,
-): boolean {
+export function isOutdated(state: State, { object, due }: Observation, now: number): boolean {
   // Whatever waits for a time would be put off for as long as the clock has stepped back.
   const steppedBack = now < state.lastPassAt - SECOND;
   return state.outdated || steppedBack || now >= due || !sameApartFromStatus(object, state.object);
@@ -51,9 +47,9 @@ interface Sources {
 }
 
 /** Reads each source by name: as the object's account, or through the export that offers it. */
-export async function readSources<T extends DeliveringObject>(
-  { cluster, session, delivery: { sources }, invalidate }: Context<T>,
-  object: T,
+export async function readSources(
+  { cluster, session, delivery: { sources }, invalidate }: Context,
+  object: DeliveringObject,
 ): Promise<Sources> {
   if (!sources || object.metadata.deletionTimestamp) return { all: [], due: Infinity };
   const client = cluster.clientFor(object);
@@ -77,9 +73,9 @@ export async function readSources<T extends DeliveringObject>(
 }
 
 /** Decides what the targets keep of a source that is gone, invalid, unreadable or replaced. */
-export function retainContent<T extends DeliveringObject>(
-  { cluster, delivery, state: { inventory } }: Context<T>,
-  object: T,
+export function retainContent(
+  { cluster, delivery, state: { inventory } }: Context,
+  object: DeliveringObject,
   sources: Sources,
 ): Retention<unknown> {
   const withdrawAfter = parseDuration(delivery.sources?.withdrawAfter?.(object) ?? '0');
@@ -88,11 +84,11 @@ export function retainContent<T extends DeliveringObject>(
   return { ...content, due: Math.min(content.due, sources.due) };
 }
 
-export async function watchTargets<T extends DeliveringObject>(
-  { cluster, driver, session, state: { inventory } }: Context<T>,
-  object: T,
+export async function watchTargets(
+  { cluster, driver, session, state: { inventory } }: Context,
+  object: DeliveringObject,
   content: Retention<unknown>,
-): Promise<Observation<T>> {
+): Promise<Observation> {
   const observed = await driver(object, content);
   session.watches.sweep();
   const { sources, kept } = content;

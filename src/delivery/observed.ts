@@ -1,12 +1,11 @@
 import type { Placement } from '../api/placements.ts';
-import type { DeliveringObject } from '../api/schema.ts';
 import type { Outcome } from '../controller/status.ts';
 import type { MirrorState } from '../kube/mirror.ts';
 import type { Plan, Target } from './change.ts';
 import type { Totals } from './totals.ts';
 
 /** An object's targets, and what they should hold. Events keep it current, one target at a time. */
-export interface Observed<T extends DeliveringObject = DeliveringObject, W = unknown> {
+export interface Observed<W = unknown> {
   /** Everything that is a target, or may hold something of the object's. */
   targets(): Iterable<Target>;
   /**
@@ -18,7 +17,7 @@ export interface Observed<T extends DeliveringObject = DeliveringObject, W = unk
   /** Returns `outdated` if it found that the target has changed since it was planned. */
   write(write: W): Promise<'outdated' | void>;
   /** The outcome, less the problems of sources and targets, which the engine adds. */
-  summarize(totals: Totals): Outcome<T['status']>;
+  summarize(totals: Totals): Outcome;
   placements?: WatchedPlacement[];
   waves?: Waves;
   /** What is known of the new content by asking others. Call `invalidate` when that changes. */

@@ -1,22 +1,20 @@
-import type { DeliveringObject } from '../api/schema.ts';
 import { type Planned, subjectOf } from './change.ts';
 import type { Context } from './driver.ts';
 import type { Observation, Pass, State } from './state.ts';
 
 /** Takes a new observation into use. What was a target before it must be planned too. */
-export function planEverything<T extends DeliveringObject>(
-  state: State<T>,
-  observation: Observation<T>,
-): void {
+export function planEverything(state: State, observation: Observation): void {
   state.observation = observation;
   for (const [key, { target }] of state.targets) state.dirty.set(key, target);
   for (const target of observation.observed.targets()) state.dirty.set(subjectOf(target), target);
 }
 
-export const passOver = <T extends DeliveringObject>(
-  { state, cluster }: Context<T>,
-  observation: Observation<T>,
-): Pass<T> => ({ state, observation, now: cluster.now(), uptime: performance.now() });
+export const passOver = ({ state, cluster }: Context, observation: Observation): Pass => ({
+  state,
+  observation,
+  now: cluster.now(),
+  uptime: performance.now(),
+});
 
 /** Plans the targets that have changed or fallen due. The others cost nothing. */
 export function plan({ state, observation: { observed, version }, now }: Pass): Planned[] {

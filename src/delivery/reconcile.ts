@@ -8,7 +8,7 @@ import { passOver, plan, planEverything } from './plan.ts';
 import { report, track } from './report.ts';
 
 /** Takes what `limit` has decided. The controller writes it, and `keyward diff` prints it. */
-export type Apply<T extends DeliveringObject> = (context: Context<T>, verdicts: Verdict[]) => void;
+export type Apply = (context: Context, verdicts: Verdict[]) => void;
 
 /**
  * One pass over one object, of any kind, from its sources to its status. A change to the object or
@@ -17,10 +17,10 @@ export type Apply<T extends DeliveringObject> = (context: Context<T>, verdicts: 
  * A pass does not wait for its writes. Each one that ends marks its target and asks for the next
  * pass, so a target that hangs holds up no other.
  */
-export async function reconcile<T extends DeliveringObject>(
-  context: Context<T>,
-  object: T,
-  apply: Apply<T>,
+export async function reconcile(
+  context: Context,
+  object: DeliveringObject,
+  apply: Apply,
 ): Promise<Outcome | undefined> {
   const { state, cluster } = context;
   state.object = object;

@@ -1,4 +1,3 @@
-import type { DeliveringObject } from '../api/schema.ts';
 import { SECOND } from '../base/time.ts';
 import type { Outcome } from '../controller/status.ts';
 import { sourcesDigest } from '../sources/source.ts';
@@ -52,10 +51,7 @@ function progressOf({ plan, allowed, stoppedBy, failure }: Verdict): Progress {
 }
 
 /** Tells what was written, asks for the next pass, and returns the outcome if it is time to. */
-export async function report<T extends DeliveringObject>(
-  context: Context<T>,
-  pass: Pass<T>,
-): Promise<Outcome | undefined> {
+export async function report(context: Context, pass: Pass): Promise<Outcome | undefined> {
   const { cluster, session, delivery, state, writes } = context;
   const { observation } = pass;
   if (state.dirty.size > 0) session.wake();
@@ -87,10 +83,7 @@ export function allHaveTheSources({ state: { leftovers, totals }, observation }:
   return leftovers.size === 0 && totals.problemCount === 0 && !observed.summarize(totals).lagging;
 }
 
-function isTimeToReport<T extends DeliveringObject>(
-  { session, state }: Context<T>,
-  underWay: boolean,
-): boolean {
+function isTimeToReport({ session, state }: Context, underWay: boolean): boolean {
   const now = performance.now();
   const wait = underWay ? (state.busySince ??= now) + REPORT_INTERVAL - now : 0;
   if (wait > 0) session.wake(wait);
@@ -99,10 +92,7 @@ function isTimeToReport<T extends DeliveringObject>(
 }
 
 /** Where the object stands. It costs the same however many targets there are. */
-export function outcomeOf<T extends DeliveringObject>(
-  { delivery }: Context<T>,
-  pass: Pass<T>,
-): Outcome {
+export function outcomeOf({ delivery }: Context, pass: Pass): Outcome {
   const { inventory, object, totals, approvals } = pass.state;
   const { observed, sources } = pass.observation;
   const outcome = observed.summarize(totals);

@@ -8,7 +8,7 @@ import type { Problem } from '../controller/problem.ts';
 import type { Running } from '../controller/runtime.ts';
 import type { Outcome } from '../controller/status.ts';
 import { WatchSet } from '../kube/shared-watches.ts';
-import { Applier } from './applier.ts';
+import { Applier, type Work } from './applier.ts';
 import { apply, attempt, planAgain } from './apply.ts';
 import { type Change, namespaceTarget, subjectOf } from './change.ts';
 import type { Cluster } from './cluster.ts';
@@ -43,8 +43,8 @@ export function runnerFor<T extends DeliveringObject, C, W>(
   cluster: Cluster,
   typed: Delivery<T, C, W>,
 ): Runner<T> {
-  // The engine hands a kind's content and writes back to it unopened.
-  const delivery = typed as Delivery<T>;
+  // The engine hands a kind's objects, content and writes back to it unopened.
+  const delivery = typed as unknown as Delivery;
   return {
     start: () => start(cluster, delivery),
     claim: delivery.claim,
@@ -54,32 +54,30 @@ export function runnerFor<T extends DeliveringObject, C, W>(
 }
 
 /** A source that is gone withdraws every copy, and that it takes five minutes makes it no less so. */
-function withoutDelay<T extends DeliveringObject>(delivery: Delivery<T>): Delivery<T> {
+function withoutDelay(delivery: Delivery): Delivery {
   const { sources } = delivery;
   if (!sources?.withdrawAfter) return delivery;
   return { ...delivery, sources: { ...sources, withdrawAfter: () => '0s' } };
 }
 
-export function contextFor<T extends DeliveringObject>(
+export function contextFor(
   cluster: Cluster,
-  delivery: Delivery<T>,
-  session: Session<T>,
-  object: T,
-): Context<T> {
+  delivery: Delivery,
+  session: Session<DeliveringObject>,
+  object: DeliveringObject,
+): Context {
   const state = stateOf(object, delivery.brake);
-  const context: Context<T> = {
+  const work: Work = {
+    run: (key, change) => attempt(context, key, change),
+    ended: (key) => planAgain(context, key),
+  };
+  const context: Context = {
     cluster,
     session,
     delivery,
     owner: ownerName(delivery.resource, object),
     state,
-    writes: new Applier(
-      {
-        run: (key, change) => attempt(context, key, change),
-        ended: (key) => planAgain(context, key),
-      },
-      session.signal,
-    ),
+    writes: new Applier(work, session.signal),
     driver: (...given) => driver(...given),
     touch(target) {
       const key = subjectOf(target);
@@ -92,11 +90,11 @@ export function contextFor<T extends DeliveringObject>(
       session.wake();
     },
   };
-  const driver = delivery.driver(context);
+  const driver = delivery.driver(context, object);
   return context;
 }
 
-function start<T extends DeliveringObject>(cluster: Cluster, delivery: Delivery<T>): Running {
+function start(cluster: Cluster, delivery: Delivery): Running {
   const { resource, claim } = delivery;
   const controller = new Controller(cluster, {
     resource,
@@ -118,23 +116,19 @@ function start<T extends DeliveringObject>(cluster: Cluster, delivery: Delivery<
   };
 }
 
-async function preview<T extends DeliveringObject>(
+async function preview(
   cluster: Cluster,
-  delivery: Delivery<T>,
-  object: T,
+  delivery: Delivery,
+  object: DeliveringObject,
 ): Promise<Preview> {
   let woken = Promise.withResolvers<void>();
-  const context = contextFor(
-    cluster,
-    delivery,
-    {
-      watches: new WatchSet(cluster.watches),
-      signal: cluster.signal,
-      wake: (delay) => (delay ? undefined : woken.resolve()),
-      patch: () => Promise.resolve(object),
-    },
-    object,
-  );
+  const session: Session<DeliveringObject> = {
+    watches: new WatchSet(cluster.watches),
+    signal: cluster.signal,
+    wake: (delay) => (delay ? undefined : woken.resolve()),
+    patch: () => Promise.resolve(object),
+  };
+  const context = contextFor(cluster, delivery, session, object);
   const latest = new Map<string, Verdict>();
   const collect = (_: unknown, verdicts: Verdict[]) => {
     for (const verdict of verdicts) latest.set(verdict.key, verdict);

@@ -19,10 +19,10 @@ import type { OtherTakers } from './takers.ts';
 import { Totals } from './totals.ts';
 
 /** What lasts from one pass over an object to the next. Its maps are keyed by `subjectOf`. */
-export interface State<T extends DeliveringObject = DeliveringObject> {
+export interface State {
   /** As last read or written. */
-  object: T;
-  observation?: Observation<T>;
+  object: DeliveringObject;
+  observation?: Observation;
   /** Whether something has happened that the observation does not follow by itself. */
   outdated: boolean;
   /** The targets to plan in the next pass. */
@@ -48,10 +48,10 @@ export interface State<T extends DeliveringObject = DeliveringObject> {
   busySince?: number;
 }
 
-export interface Observation<T extends DeliveringObject> {
-  object: T;
+export interface Observation {
+  object: DeliveringObject;
   sources: Source<unknown>[];
-  observed: Observed<T>;
+  observed: Observed;
   /** Changes when the wanted content may have. A write within one version is a repair. */
   version: string;
   /** Whether every watch had answered. */
@@ -63,9 +63,9 @@ export interface Observation<T extends DeliveringObject> {
 }
 
 /** What the steps of one pass go by. */
-export interface Pass<T extends DeliveringObject = DeliveringObject> {
-  state: State<T>;
-  observation: Observation<T>;
+export interface Pass {
+  state: State;
+  observation: Observation;
   now: number;
   /** The same moment on the clock of `performance.now`, which never steps back. */
   uptime: number;
@@ -78,7 +78,7 @@ export interface TargetState {
   backoff?: Backoff;
 }
 
-export function stateOf<T extends DeliveringObject>(object: T, brake?: BrakeOptions<T>): State<T> {
+export function stateOf(object: DeliveringObject, brake?: BrakeOptions): State {
   const { status } = object;
   return {
     object,

@@ -78,8 +78,8 @@ export function withImageCheck<T extends Checked, W>(
 ): Delivery<T, Logins, W | Question> {
   return {
     ...delivery,
-    driver(context) {
-      const driver = delivery.driver(context);
+    driver(context, first) {
+      const driver = delivery.driver(context, first);
       let question: Question | undefined;
       return async (object, content) => {
         const observed = await driver(object, content);
@@ -88,7 +88,7 @@ export function withImageCheck<T extends Checked, W>(
         question = images && questionFor(images, readersOf(object), content, question);
         return question
           ? asking(observed, question, context)
-          : withoutAsking<T, W>(observed, objection);
+          : withoutAsking<W>(observed, objection);
       };
     },
   };
@@ -130,10 +130,7 @@ function questionFor(
   return new Question(id, isWhole ? pulls : pulls.filter(({ logins }) => logins.length > 0));
 }
 
-function withoutAsking<T extends Checked, W>(
-  observed: Observed<T, W>,
-  objection: Problem | undefined,
-): Observed<T, W> {
+function withoutAsking<W>(observed: Observed<W>, objection: Problem | undefined): Observed<W> {
   return {
     ...observed,
     // No login can pull an image whose name is mistyped.
@@ -148,11 +145,11 @@ function withoutAsking<T extends Checked, W>(
   };
 }
 
-function asking<T extends Checked, W>(
-  observed: Observed<T, W>,
+function asking<W>(
+  observed: Observed<W>,
   question: Question,
-  { cluster, session, touch, invalidate }: Context<T>,
-): Observed<T, W | Question> {
+  { cluster, session, touch, invalidate }: Context,
+): Observed<W | Question> {
   const { failure, hasPassed, deadline } = question;
   const cause = failure && `${failure.image}: ${failure.message}`;
   const isUnanswered = !hasPassed && !failure?.refused;

@@ -31,9 +31,9 @@ export interface Namespaces {
 type Judge = (namespace: KubeObject | undefined) => NamespaceState;
 
 /** `touch` is told of a namespace whose state has changed. A deleted object chooses none. */
-export async function watchNamespaces<T extends TargetingObject>(
-  context: Context<T>,
-  object: T,
+export async function watchNamespaces(
+  context: Context,
+  object: TargetingObject,
   placements: WatchedPlacement[],
   touch: (namespace: string) => void,
 ): Promise<Namespaces> {
@@ -70,9 +70,9 @@ export async function watchNamespaces<T extends TargetingObject>(
 }
 
 /** What every kind that chooses namespaces says of them. */
-export function withNamespaces<T extends TargetingObject>(
-  { cluster }: Context<T>,
-  { spec }: T,
+export function withNamespaces(
+  { cluster }: Context,
+  { spec }: TargetingObject,
   namespaces: Namespaces,
   outcome: Outcome,
 ): Outcome {
@@ -87,9 +87,9 @@ export function withNamespaces<T extends TargetingObject>(
   };
 }
 
-async function follow<T extends TargetingObject>(
-  { cluster, session }: Context<T>,
-  object: T,
+async function follow(
+  { cluster, session }: Context,
+  object: TargetingObject,
   listed: Set<string>,
   judge: Judge,
   changed: (name?: string) => void,
@@ -116,9 +116,9 @@ async function follow<T extends TargetingObject>(
 }
 
 /** A scoped install may not watch Namespaces, and may get only those that it serves. */
-async function poll<T extends TargetingObject>(
-  { cluster }: Context<T>,
-  object: T,
+async function poll(
+  { cluster }: Context,
+  object: TargetingObject,
   listed: Set<string>,
   judge: Judge,
 ): Promise<Namespaces> {

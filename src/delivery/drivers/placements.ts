@@ -9,9 +9,9 @@ import { hasAnswered, waitForAnswers } from '../observe.ts';
 import type { WatchedPlacement } from '../observed.ts';
 
 /** The placements of the present spec and those in the inventory, with no watch on them yet. */
-export function listPlacements<T extends DeliveringObject>(
-  context: Context<T>,
-  object: T,
+export function listPlacements(
+  context: Context,
+  object: DeliveringObject,
   ofSpec: Placement[],
 ): WatchedPlacement[] {
   const present = object.metadata.deletionTimestamp ? [] : ofSpec;

@@ -1,4 +1,3 @@
-import type { DeliveringObject } from '../../api/schema.ts';
 import { isStalled } from '../../controller/problem.ts';
 import { namespaceTarget, subjectOf } from '../change.ts';
 import type { Context } from '../driver.ts';
@@ -7,8 +6,8 @@ import type { Context } from '../driver.ts';
  * Tells the objects that claim the same name where this one has something to write. Where its
  * writes fail it makes no claim, so that it cannot shut out a younger object.
  */
-export function stateWishes<T extends DeliveringObject>(
-  { cluster, owner, state }: Context<T>,
+export function stateWishes(
+  { cluster, owner, state }: Context,
   couldWrite: (namespace: string) => boolean,
 ): Promise<void> {
   const targetIn = (namespace: string) => state.targets.get(subjectOf(namespaceTarget(namespace)));

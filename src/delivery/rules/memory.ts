@@ -10,7 +10,7 @@ import type { Planned, Restart } from '../change.ts';
 export const LOSS_MEMORY = 5 * MINUTE;
 
 /** For a kind with many targets: what the brake counts, and how many the status last showed. */
-export interface BrakeOptions<T> {
+export interface BrakeOptions<T = DeliveringObject> {
   noun: string;
   matched(object: T): number | undefined;
 }
@@ -48,7 +48,7 @@ export interface Brake {
   servedBefore?: number;
 }
 
-export function brakeOf<T extends DeliveringObject>(object: T, kind?: BrakeOptions<T>): Brake {
+export function brakeOf(object: DeliveringObject, kind?: BrakeOptions): Brake {
   const { metadata, status } = object;
   const noted = /^(\d+) of (\d+)$/.exec(metadata.annotations?.[ANNOTATIONS.held] ?? '');
   const { count = Number(noted?.[1] ?? 0), at = '' } = status?.lastWithdrawals ?? {};

@@ -2,7 +2,6 @@ import type { KubeObject } from '../../base/resource.ts';
 import type { Context } from '../../delivery/driver.ts';
 import type { MirrorSpec } from '../../kube/mirror.ts';
 import { NODES, type Node } from '../../kube/resources.ts';
-import type { NodePullSecret } from './schema.ts';
 
 /** Whole Nodes are large and change often, so only a pool with waves has them watched. */
 const READINESS: MirrorSpec<Node, KubeObject & { notReady: boolean }> = {
@@ -15,7 +14,7 @@ const READINESS: MirrorSpec<Node, KubeObject & { notReady: boolean }> = {
 
 /** Returns whether a node is not Ready. `changed` is told of a node; with none, any may have. */
 export async function watchReadiness(
-  { cluster, session }: Context<NodePullSecret>,
+  { cluster, session }: Context,
   changed: (node?: string) => void,
 ): Promise<(node: string) => boolean> {
   const mirror = session.watches.use(cluster.client, READINESS, (update) => {

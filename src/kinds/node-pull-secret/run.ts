@@ -46,7 +46,7 @@ export function run(cluster: Cluster) {
       withdrawAfter: ({ spec }) => spec.withdrawAfter,
     },
     brake: { noun: 'nodes', matched: ({ status }) => status?.matchedNodes },
-    driver: (context) => driver(context, open()),
+    driver: (context, first) => driver(context, first, open()),
     upkeep: () => startUpkeep(open()),
   };
   return runnerFor(
@@ -56,13 +56,14 @@ export function run(cluster: Cluster) {
 }
 
 function driver(
-  context: Context<NodePullSecret>,
+  context: Context,
+  first: NodePullSecret,
   { fleet, writer, aggregate }: Shared,
 ): Driver<NodePullSecret, Logins, Write> {
-  const { cluster, session, state, touch, invalidate } = context;
-  const { name } = state.object.metadata;
-  const resolver = new ImageResolver(cluster, state.object);
-  let brokenEntries = state.object.status?.brokenEntries;
+  const { cluster, session, touch, invalidate } = context;
+  const { name } = first.metadata;
+  const resolver = new ImageResolver(cluster, first);
+  let brokenEntries = first.status?.brokenEntries;
   const listener = (node?: string) => (node ? touch(nodeTarget(node)) : invalidate());
   fleet.listeners.add(listener);
   onAbort(session.signal, () => {

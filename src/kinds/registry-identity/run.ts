@@ -27,18 +27,19 @@ export function run(cluster: Cluster) {
   return runnerFor<RegistryIdentity, never, Write>(cluster, {
     resource: REGISTRY_IDENTITIES,
     brake: { noun: 'accounts', matched: ({ status }) => status?.matchedAccounts },
-    driver: (context) => driver(context, audiences),
+    driver: (context, first) => driver(context, first, audiences),
   });
 }
 
 function driver(
-  context: Context<RegistryIdentity>,
+  context: Context,
+  first: RegistryIdentity,
   audiences: AudienceGuard,
 ): Driver<RegistryIdentity, never, Write> {
   const { now } = context.cluster;
   const findings = new Map<string, Finding>();
   const since = now();
-  let firstExpiry = Date.parse(context.state.object.status?.expiresAt ?? '') || Infinity;
+  let firstExpiry = Date.parse(first.status?.expiresAt ?? '') || Infinity;
 
   async function carryOut({ task, account, named }: Write, watched: Watched): Promise<void> {
     const { client, accounts, secrets, template } = watched;

@@ -40,7 +40,7 @@ export interface Watched {
 
 /** `gone` is told of each account that is deleted. */
 export async function watchIdentity(
-  context: Context<RegistryIdentity>,
+  context: Context,
   object: RegistryIdentity,
   gone: (account: Ref) => void,
 ): Promise<Watched> {
@@ -105,7 +105,7 @@ export async function watchIdentity(
 
 /** The hosts of `spec.registryService`. */
 async function findHosts(
-  { cluster, session, invalidate }: Context<RegistryIdentity>,
+  { cluster, session, invalidate }: Context,
   object: RegistryIdentity,
 ): Promise<{ hosts: string[] } & Pick<Watched, 'hostProblem' | 'observedSources'>> {
   const ref = object.spec.registryService;

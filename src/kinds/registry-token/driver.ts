@@ -22,7 +22,7 @@ import { ASSUMED_LIFETIME } from './schedule.ts';
 import type { RegistryToken } from './schema.ts';
 import { isOwn, specDigest, type Token, tokenIn } from './token.ts';
 
-export type TokenDriver = (context: Context<RegistryToken>) => Driver<RegistryToken, Keys, Write>;
+export type TokenDriver = (context: Context) => Driver<RegistryToken, Keys, Write>;
 
 /** Timers stand still while a machine sleeps, so the clock is looked at at least this often. */
 const LONGEST_SLEEP = 5 * MINUTE;
@@ -46,10 +46,7 @@ export function tokenDriver(cluster: Cluster): TokenDriver {
 }
 
 /** A token has two targets: the provider that it comes from, and the namespace that it is kept in. */
-function driver(
-  context: Context<RegistryToken>,
-  exchanger: Exchanger,
-): Driver<RegistryToken, Keys, Write> {
+function driver(context: Context, exchanger: Exchanger): Driver<RegistryToken, Keys, Write> {
   const { cluster, session, owner, invalidate } = context;
   const renewal = new Renewal(exchanger, session.signal, cluster.now);
   let last: Token | undefined;
@@ -114,7 +111,7 @@ function driver(
   };
 }
 
-async function watchSecrets(context: Context<RegistryToken>, object: RegistryToken) {
+async function watchSecrets(context: Context, object: RegistryToken) {
   const client = context.cluster.clientFor(object);
   const secrets = new Cache(
     context.session.watches,

@@ -21,10 +21,7 @@ import { type Inputs, isBehind, planWorkload, type Write } from './plan.ts';
 import type { RestartPolicy } from './schema.ts';
 import { explainReach, type Watched, watchWorkloads } from './watch.ts';
 
-export function driver(
-  context: Context<RestartPolicy>,
-  shared: Shared,
-): Driver<RestartPolicy, unknown, Write> {
+export function driver(context: Context, shared: Shared): Driver<RestartPolicy, unknown, Write> {
   const { cluster, session, state, invalidate } = context;
   const following = new Following(context, shared);
   const restarter: Restarter = { pace: state.pace };
@@ -99,7 +96,7 @@ export function driver(
 }
 
 function policyProblem(
-  { cluster }: Context<RestartPolicy>,
+  { cluster }: Context,
   { spec }: RestartPolicy,
   { secrets: { asker } }: Shared,
 ): Problem | undefined {
@@ -113,7 +110,7 @@ function policyProblem(
 }
 
 function inputsOf(
-  { cluster, state }: Context<RestartPolicy>,
+  { cluster, state }: Context,
   { spec }: RestartPolicy,
   { secrets, configMaps }: Shared,
   key: KeyPair,
@@ -146,7 +143,7 @@ function inputsOf(
 }
 
 interface Writing {
-  context: Context<RestartPolicy>;
+  context: Context;
   shared: Shared;
   watched: Watched;
   /** The names of those that are followed for the workload. */

@@ -26,12 +26,12 @@ interface Followed {
 
 /** Has the sources of one policy's workloads followed, and each workload planned when one changes. */
 export class Following {
-  readonly #context: Context<RestartPolicy>;
+  readonly #context: Context;
   readonly #shared: Shared;
   /** By namespace and `subjectOf`. */
   readonly #followed = new Map<string, Map<string, Followed>>();
 
-  constructor(context: Context<RestartPolicy>, shared: Shared) {
+  constructor(context: Context, shared: Shared) {
     [this.#context, this.#shared] = [context, shared];
     const onSecret = (namespace?: string, name?: string) =>
       namespace ? this.#changed(namespace, name && `secret/${name}`) : context.invalidate();
@@ -52,7 +52,8 @@ export class Following {
         .mirrorIn(namespace)
         ?.values()
         .map(({ metadata }) => metadata.name) ?? [];
-    return coverageOf(kind, workload, this.#context.state.object.spec.workloads, names);
+    const { spec } = this.#context.state.object as RestartPolicy;
+    return coverageOf(kind, workload, spec.workloads, names);
   }
 
   targets(namespace?: string): Target[] {

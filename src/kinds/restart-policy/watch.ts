@@ -27,7 +27,7 @@ export interface Watched {
 const KINDS = Object.keys(WORKLOADS) as (keyof typeof WORKLOADS)[];
 
 export async function watchWorkloads(
-  context: Context<RestartPolicy>,
+  context: Context,
   object: RestartPolicy,
   following: Following,
 ): Promise<Watched> {

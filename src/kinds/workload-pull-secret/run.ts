@@ -8,8 +8,8 @@ import { PULL_SECRETS } from './content.ts';
 const COPIES = copying(PULL_SECRETS);
 
 /** Adds `status.attachment`, which tells the install's policy that new accounts may be attached. */
-const driver: typeof COPIES.driver = (context) => {
-  const observe = COPIES.driver(context);
+const driver: typeof COPIES.driver = (context, first) => {
+  const observe = COPIES.driver(context, first);
   return async (object, content) => {
     const observed = await observe(object, content);
     return {

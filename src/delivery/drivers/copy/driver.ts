@@ -38,7 +38,7 @@ export function copying<T extends TargetingObject, C>(format: Format<T, C>): Del
 }
 
 function driver<T extends TargetingObject, C>(
-  context: Context<T>,
+  context: Context,
   format: Format<T, C>,
 ): Driver<T, C, Write> {
   const { cluster } = context;
@@ -112,9 +112,9 @@ function driver<T extends TargetingObject, C>(
   };
 }
 
-function inputsOf<T extends TargetingObject>(
-  { owner, cluster }: Context<T>,
-  object: T,
+function inputsOf(
+  { owner, cluster }: Context,
+  object: TargetingObject,
   { sources }: Retention<unknown>,
   { placements, namespaces, copiesOf, accounts, workloads }: Watched,
 ): Omit<Inputs, 'copy' | 'render' | 'delivered'> {

@@ -17,8 +17,8 @@ import type { Watched } from './watch.ts';
 export const LIST_PACING = { settle: 2 * SECOND };
 
 /** Keeps in the inventory which content the workloads of a `restart` list are owed a restart for. */
-export class RestartBooks<T extends TargetingObject> {
-  readonly #context: Context<T>;
+export class RestartBooks {
+  readonly #context: Context;
   readonly #restarter: Restarter;
   #list: RestartList | undefined;
   /** Kept while the source is away, so that a namespace whose copy was withdrawn stays in it. */
@@ -28,14 +28,14 @@ export class RestartBooks<T extends TargetingObject> {
   #hasUnplanned = false;
   #joined: { generation?: number; leave: AbortController } | undefined;
 
-  constructor(context: Context<T>) {
+  constructor(context: Context) {
     this.#context = context;
     this.#restarter = { pace: context.state.pace };
   }
 
   /** Records the content. `besideSource` is the namespace in which the source stands for a copy. */
   async listFor(
-    object: T,
+    object: TargetingObject,
     watched: Watched,
     copy: CopyName,
     content: Content | undefined,

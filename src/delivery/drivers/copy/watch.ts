@@ -35,9 +35,9 @@ export interface Watched {
 
 const EVERY_WORKLOAD = Object.keys(WORKLOADS).map((kind) => ({ kind, name: ALL }) as Workload);
 
-export async function watchCopies<T extends TargetingObject>(
-  context: Context<T>,
-  object: T,
+export async function watchCopies(
+  context: Context,
+  object: TargetingObject,
   ofSpec: Placement[],
   listed: Workload[],
 ): Promise<Watched> {
