@@ -65,3 +65,10 @@ export function backoff(failures: number, { first, longest }: BackoffRange): num
 export async function pause(ms: number, signal?: AbortSignal): Promise<void> {
   await delay(Math.min(ms, LONGEST_TIMER), undefined, { signal }).catch(() => undefined);
 }
+
+/** Waits for all of these, but for no longer than `patience`. None may reject. */
+export async function waitAtMost(patience: number, promises: Promise<unknown>[]): Promise<void> {
+  const done = new AbortController();
+  void Promise.all(promises).then(() => done.abort());
+  await pause(patience, done.signal);
+}

@@ -58,6 +58,9 @@ export interface ReferenceEdit {
   value?: string;
 }
 
+/** The edit that takes a reference out again, and the object that it was added for. */
+export type AddedReference = ReferenceEdit & { owner: string };
+
 /**
  * Each list is atomic, so it is written whole and on condition that the account is as it was read.
  * After a conflict the edit is made to the account as it then is, which is how a concurrent edit
@@ -91,14 +94,10 @@ function patchFor(
   account: ServiceAccount,
   { secretName, lists, annotation, value }: ReferenceEdit,
 ): object {
-  const edited = lists.map((list) => {
+  const edited = lists.map((list): [string, object[]] => {
     const present: { name?: string }[] = account[list] ?? [];
-    if (value === undefined)
-      return [list, present.filter(({ name }) => name !== secretName)] as const;
-    return [
-      list,
-      refersTo(present, secretName) ? present : [...present, { name: secretName }],
-    ] as const;
+    if (value === undefined) return [list, present.filter(({ name }) => name !== secretName)];
+    return [list, refersTo(present, secretName) ? present : [...present, { name: secretName }]];
   });
   const metadata = {
     resourceVersion: account.metadata.resourceVersion,

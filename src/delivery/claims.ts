@@ -1,7 +1,7 @@
 import type { CopyName } from '../api/placements.ts';
 import type { ReportedObject } from '../api/schema.ts';
 import { compareText } from '../base/text.ts';
-import { pause, SECOND } from '../base/time.ts';
+import { SECOND, waitAtMost } from '../base/time.ts';
 
 /** How long a new copy waits for an object that may want its name and has not been looked at. */
 const PATIENCE = 5 * SECOND;
@@ -47,13 +47,8 @@ export class Claims {
     this.drop(owner);
     const wasRefused = !!status?.failures?.some(({ reason }) => reason === 'Conflict');
     const firstVersion = BigInt(metadata.resourceVersion ?? 0);
-    const claim = {
-      name,
-      created,
-      firstVersion,
-      wasRefused,
-      stated: Promise.withResolvers<void>(),
-    };
+    const stated = Promise.withResolvers<void>();
+    const claim = { name, created, firstVersion, wasRefused, stated };
     this.#byOwner.set(owner, claim);
     this.#byName.set(name, (this.#byName.get(name) ?? new Map<string, Claim>()).set(owner, claim));
   }
@@ -74,12 +69,10 @@ export class Claims {
     const isFirst = !claim.wishes;
     claim.wishes = wishes;
     claim.stated.resolve();
-    const ahead = this.#ranked(claim).filter(([, other]) => compareClaims(other, claim) <= 0);
-    const silent = isFirst ? ahead.filter(([, other]) => !other.wishes) : [];
-    if (silent.length === 0) return;
-    const stated = new AbortController();
-    void Promise.all(silent.map(([, other]) => other.stated.promise)).then(() => stated.abort());
-    await pause(PATIENCE, stated.signal);
+    const silent = this.#ranked(claim)
+      .filter(([, other]) => !other.wishes && compareClaims(other, claim) <= 0)
+      .map(([, other]) => other.stated.promise);
+    if (isFirst && silent.length > 0) await waitAtMost(PATIENCE, silent);
   }
 
   /** The object that comes before this one in a namespace where the name is free. */

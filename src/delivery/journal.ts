@@ -50,7 +50,7 @@ export function addToJournal(
   journal: Journal,
   about: About,
   done: Done,
-  wasInOrder: boolean,
+  wasInOrder = false,
 ): void {
   if (isBookkeeping(done.effect)) return;
   const [news, target] = [newsOf(done, wasInOrder), subjectOf(done.target)];

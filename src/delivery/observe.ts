@@ -3,7 +3,7 @@ import { needsExport, whyOutOfReach } from '../api/install.ts';
 import { placementKey } from '../api/placements.ts';
 import type { DeliveringObject } from '../api/schema.ts';
 import { homeOf } from '../api/targets.ts';
-import { parseDuration, pause, SECOND } from '../base/time.ts';
+import { parseDuration, SECOND, waitAtMost } from '../base/time.ts';
 import { sameApartFromStatus } from '../controller/controller.ts';
 import { isCurrent, type MirrorState } from '../kube/mirror.ts';
 import { ExportGate } from '../sources/exports.ts';
@@ -34,9 +34,8 @@ const waitedFor = new WeakSet<MirrorState>();
 export async function waitForAnswers(mirrors: MirrorState[]): Promise<void> {
   const silent = mirrors.filter((mirror) => !hasAnswered(mirror) && !waitedFor.has(mirror));
   if (silent.length === 0) return;
-  const answered = new AbortController();
-  void Promise.all(silent.map(({ settled }) => settled)).then(() => answered.abort());
-  await pause(PATIENCE, answered.signal);
+  const answers = silent.map(({ settled }) => settled);
+  await waitAtMost(PATIENCE, answers);
   for (const mirror of silent) waitedFor.add(mirror);
 }
 

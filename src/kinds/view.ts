@@ -2,7 +2,7 @@ import type { Predecessor } from '../api/copiers.ts';
 import type { CopyName } from '../api/placements.ts';
 import type { ReportedObject, TargetingObject } from '../api/schema.ts';
 import type { KubeObject, Ref, Resource } from '../base/resource.ts';
-import type { AddedReference } from '../delivery/account-marks.ts';
+import type { AddedReference } from '../delivery/accounts.ts';
 import type { Client } from '../kube/client.ts';
 import type { ServiceAccount } from '../kube/resources.ts';
 
@@ -51,8 +51,8 @@ export const BY_NAMESPACE = {
   matched: ({ status }: TargetingObject) => status?.matchedNamespaces,
 };
 
-export const namespaceProgress = ({ status }: TargetingObject): Progress => ({
-  noun: 'namespaces',
-  matched: status?.matchedNamespaces ?? 0,
-  delivered: status?.deliveredNamespaces ?? 0,
+export const progressOf = (noun: string, matched = 0, delivered = 0): Progress => ({
+  noun,
+  matched,
+  delivered,
 });

@@ -1,5 +1,6 @@
+import { ATTACHMENT_PREFIX, attachmentKey } from '../api/targets.ts';
 import { InputError } from '../base/errors.ts';
-import { type AddedReference, attachmentIn } from '../delivery/account-marks.ts';
+import type { AddedReference } from '../delivery/accounts.ts';
 import type { ServiceAccount } from '../kube/resources.ts';
 import { KINDS } from './index.ts';
 import type { Kind } from './kind.ts';
@@ -28,9 +29,12 @@ export function viewNamed(word: string): KindView {
 
 /** What Keyward has added to an account for any object, going by its annotations. */
 export function referencesAddedTo(account: ServiceAccount): AddedReference[] {
-  return Object.entries(account.metadata.annotations ?? {}).flatMap(
-    (mark) =>
-      attachmentIn(account, ...mark) ??
-      VIEWS.flatMap((view) => view.referenceIn?.(account, ...mark) ?? []),
-  );
+  return Object.entries(account.metadata.annotations ?? {}).flatMap(([annotation, value]) => {
+    if (!annotation.startsWith(ATTACHMENT_PREFIX))
+      return VIEWS.flatMap((view) => view.referenceIn?.(account, annotation, value) ?? []);
+    // The annotation holds only a digest of the copy's name, so a reference that is gone has none.
+    const { name: secretName = '' } =
+      account.imagePullSecrets?.find(({ name = '' }) => attachmentKey(name) === annotation) ?? {};
+    return { owner: value, secretName, lists: secretName ? ['imagePullSecrets'] : [], annotation };
+  });
 }

@@ -70,6 +70,10 @@ export function sourceGrants(account: Grant['account'], sources: DataRef[]): Gra
   }));
 }
 
+export function statusGrant(account: string, resource: Resource, why = 'Report on them'): Grant {
+  return { account, resource, subresource: 'status', verbs: ['patch'], why };
+}
+
 /**
  * What the controller needs for a namespaced kind: to see its objects, annotate them and report on
  * them.
@@ -80,16 +84,8 @@ export function kindGrants(
   verbs: string[],
   why: string,
 ): Grant[] {
-  return [
-    { account: controller, resource, verbs, why },
-    {
-      account: controller,
-      resource,
-      subresource: 'status',
-      verbs: ['patch'],
-      why: 'Report on them',
-    },
-  ].flatMap((grant) => inServedNamespaces(install, grant));
+  const grants = [{ account: controller, resource, verbs, why }, statusGrant(controller, resource)];
+  return grants.flatMap((grant) => inServedNamespaces(install, grant));
 }
 
 /** For a kind that chooses namespaces. A scoped install gets each of its own by name. */

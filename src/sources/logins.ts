@@ -1,6 +1,7 @@
 import type { Secret } from '../kube/resources.ts';
 import { type AuthFile, AuthFileError, authFileOf } from '../registry/auth-file.ts';
 import { mergeSources, showKey } from '../registry/merge.ts';
+import type { Kept } from './retain.ts';
 import { type Parsed, sourceWatch } from './source.ts';
 
 /** A source of registry credentials. */
@@ -34,3 +35,7 @@ export function parseLogins({ data }: Pick<Secret, 'data'>): Parsed<Logins> {
     flaws,
   };
 }
+
+/** What there is to merge of the sources that a target keeps. */
+export const entriesOfKept = (kept: Kept<Logins>[]) =>
+  kept.flatMap(({ source, content }) => (content ? { source, entries: content.entries } : []));

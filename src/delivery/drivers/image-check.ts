@@ -7,7 +7,7 @@ import { backoff, MINUTE, SECOND } from '../../base/time.ts';
 import type { Problem } from '../../controller/problem.ts';
 import { parseImage } from '../../registry/image.ts';
 import { type Pull, type PullFailure, pullsOf, whyPullFails } from '../../registry/pulls.ts';
-import type { Logins } from '../../sources/logins.ts';
+import { entriesOfKept, type Logins } from '../../sources/logins.ts';
 import type { Retention } from '../../sources/retain.ts';
 import { type Plan, planCheck, subjectOf, type Target } from '../change.ts';
 import type { Cluster } from '../cluster.ts';
@@ -123,10 +123,7 @@ function questionFor(
   const texts = kept.map(({ content }) => content?.text.reveal());
   const id = hash('sha256', JSON.stringify([images, readers, isWhole, texts]));
   if (last?.id === id) return last;
-  const inputs = kept.flatMap(({ source, content }) =>
-    content ? { source, entries: content.entries } : [],
-  );
-  const pulls = pullsOf(images, readers, inputs);
+  const pulls = pullsOf(images, readers, entriesOfKept(kept));
   return new Question(id, isWhole ? pulls : pulls.filter(({ logins }) => logins.length > 0));
 }
 

@@ -7,6 +7,7 @@ import type { Context } from '../driver.ts';
 import { readPlacements } from '../inventory.ts';
 import { hasAnswered, waitForAnswers } from '../observe.ts';
 import type { WatchedPlacement } from '../observed.ts';
+import type { Namespaces } from './namespaces.ts';
 
 /** The placements of the present spec and those in the inventory, with no watch on them yet. */
 export function listPlacements(
@@ -33,12 +34,12 @@ export function listPlacements(
 export async function watchPlacements(
   placements: WatchedPlacement[],
   watchesAt: (placement: WatchedPlacement) => (() => MirrorState)[],
-  isGone: (namespace: string) => boolean = () => false,
+  namespaces?: Namespaces,
 ): Promise<void> {
   const reachable: { watched: WatchedPlacement; watches: (() => MirrorState)[] }[] = [];
   for (const watched of placements) {
     const { namespace } = watched.placement;
-    const gone = namespace !== ALL && isGone(namespace);
+    const gone = namespace !== ALL && namespaces?.stateOf(namespace) === 'gone';
     // What was there has gone with the namespace, whether or not the object may look.
     if (gone && !watched.wanted) watched.barred = undefined;
     if (!gone && !watched.barred) reachable.push({ watched, watches: watchesAt(watched) });

@@ -10,9 +10,8 @@ import type { Cluster } from '../../delivery/cluster.ts';
 import type { Mirror } from '../../kube/mirror.ts';
 import { NODES } from '../../kube/resources.ts';
 import { creating, isInForce, PolicyProbe } from '../../rbac/policy-probe.ts';
-import type { AuthFile } from '../../registry/auth-file.ts';
 import { type CachedDelivery, DELIVERY_WATCH } from './cached-delivery.ts';
-import { Peers } from './peers.ts';
+import { type Digest, Peers } from './peers.ts';
 import type { RollCall } from './roll-call.ts';
 import type { NodePullSecret } from './schema.ts';
 import { sharesOn } from './shares.ts';
@@ -22,8 +21,8 @@ export interface NodeState {
   node: KubeObject;
   delivery: CachedDelivery | undefined;
   shares: Share[];
-  /** Digests for the key that the node has published; `undefined` without one. */
-  digest: ((source: string, file: AuthFile) => string) | undefined;
+  /** Left out while it has published no key. */
+  digest?: Digest;
   /** Why its NodeDelivery is not this install's to write. */
   rival?: string;
   /** Whether its agent has stopped showing that it is alive. */

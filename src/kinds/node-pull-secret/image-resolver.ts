@@ -6,6 +6,7 @@ import { parseImage, repositoryOf } from '../../registry/image.ts';
 import { pickForContainers } from '../../registry/match-containers.ts';
 import { mergeForOutput } from '../../registry/outputs.ts';
 import { resolveDigest } from '../../registry/resolve.ts';
+import { entriesOfKept } from '../../sources/logins.ts';
 import { sourcesDigest } from '../../sources/source.ts';
 import type { Pool } from './pool.ts';
 import type { NodePullSecret } from './schema.ts';
@@ -81,10 +82,7 @@ export class ImageResolver {
   async #ask(name: string, { content: { kept } }: Pool, signal: AbortSignal): Promise<string> {
     const image = parseImage(name);
     if (image.digest) return image.digest;
-    const inputs = kept.flatMap(({ source, content }) =>
-      content ? { source, entries: content.entries } : [],
-    );
-    const pick = pickForContainers(mergeForOutput('Ostree', inputs), image);
+    const pick = pickForContainers(mergeForOutput('Ostree', entriesOfKept(kept)), image);
     const credential = pick.outcome === 'credential' ? pick.credential : undefined;
     const { insecureRegistries: insecure, proxies } = this.#cluster.settings;
     return await resolveDigest(image, credential, { insecure, proxies }, signal);

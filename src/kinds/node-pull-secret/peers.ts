@@ -1,6 +1,9 @@
 import type { KeyPair, Peer } from '../../node-link/sealing.ts';
 import type { AuthFile } from '../../registry/auth-file.ts';
 
+/** Digests a source for the key that one node has published. */
+export type Digest = (source: string, file: AuthFile) => string;
+
 /**
  * The key agreed with each node, and the digests made with it. Both are too dear to make for every
  * plan.
@@ -27,10 +30,7 @@ export class Peers {
     return peer;
   }
 
-  digestFor(
-    node: string,
-    publicKey: string | undefined,
-  ): ((source: string, file: AuthFile) => string) | undefined {
+  digestFor(node: string, publicKey: string | undefined): Digest | undefined {
     const known = this.get(node, publicKey) && this.#known.get(node);
     if (!known) return undefined;
     return (subject, file) => {

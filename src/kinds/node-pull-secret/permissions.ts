@@ -7,6 +7,7 @@ import { AGENT_LEASE_PREFIX } from '../../node-link/agent-lease.ts';
 import { type KindDeclaration, READ, WATCH } from '../../rbac/declaration.ts';
 import { literal, nodeClaimPolicy, validatingPolicy } from '../../rbac/policy.ts';
 import { PROBE_NAME } from '../../rbac/policy-probe.ts';
+import { statusGrant } from '../../rbac/tenancy.ts';
 import { POOL_FIELDS } from './fields.ts';
 import { nodeLabelPolicy } from './label-policy.ts';
 import { type NodePullSecret, nodePullSecretSchema } from './schema.ts';
@@ -47,26 +48,14 @@ export const declaration: KindDeclaration = {
       verbs: [...WATCH, 'patch'],
       why: 'See the pools, and note a hold on one',
     },
-    {
-      account: controller,
-      resource: NODE_PULL_SECRETS,
-      subresource: 'status',
-      verbs: ['patch'],
-      why: 'Report on them',
-    },
+    statusGrant(controller, NODE_PULL_SECRETS),
     {
       account: controller,
       resource: NODE_DELIVERIES,
       verbs: [...WATCH, 'create', 'patch', 'delete'],
       why: 'Tell each node what it should have',
     },
-    {
-      account: controller,
-      resource: NODE_DELIVERIES,
-      subresource: 'status',
-      verbs: ['patch'],
-      why: 'Mark a node whose agent does not answer',
-    },
+    statusGrant(controller, NODE_DELIVERIES, 'Mark a node whose agent does not answer'),
     {
       account: controller,
       namespace,
@@ -88,13 +77,11 @@ export const declaration: KindDeclaration = {
       verbs: WATCH,
       why: "See what its node should have; other nodes' are ciphertext",
     },
-    {
-      account: agent,
-      resource: NODE_DELIVERIES,
-      subresource: 'status',
-      verbs: ['patch'],
-      why: 'Publish its key and report; a policy holds it to its own node',
-    },
+    statusGrant(
+      agent,
+      NODE_DELIVERIES,
+      'Publish its key and report; a policy holds it to its own node',
+    ),
     {
       account: agent,
       namespace,

@@ -142,11 +142,12 @@ function planSuspension(state: NodeState, present: Share | undefined): Change<No
     share === present ? { ...share, suspended: true } : share,
   );
   const spec = specOf(shares, entriesOf(state.delivery), state.delivery);
-  return [changeOf({ state, spec, toSeal: new Map(), step: 'none' }, 'note')];
+  return [changeOf({ state, spec }, 'note')];
 }
 
 function changeOf(write: NodeWrite, effect: Effect): Change<NodeWrite> {
   const { state, spec, toSeal, step } = write;
+  const digests = spec.sources?.map(({ digest }) => digest);
   return {
     target: nodeTarget(state.node.metadata.name),
     effect,
@@ -155,14 +156,8 @@ function changeOf(write: NodeWrite, effect: Effect): Change<NodeWrite> {
     action: 'write its NodeDelivery',
     // Two controllers with different keys undo each other's digests for ever, which must count as
     // one fight.
-    intent: [
-      spec.pools,
-      spec.sources?.map(({ digest }) => digest),
-      spec.image,
-      step,
-      effect,
-    ].join(),
-    size: toSeal.values().reduce((sum, text) => sum + text.reveal().length, 0),
+    intent: [spec.pools, digests, spec.image, step, effect].join(),
+    size: toSeal?.values().reduce((sum, text) => sum + text.reveal().length, 0),
   };
 }
 
@@ -185,11 +180,7 @@ function effectOf(
       !wanted?.share.outputs.includes(output),
   );
   if (after.length === 0 || losesFile) return 'withdraw';
-  const shape = (share: Share | undefined) => [
-    share?.outputs.toSorted(),
-    share?.image,
-    share?.digest,
-  ];
+  const shape = (share?: Share) => [share?.outputs.toSorted(), share?.image, share?.digest];
   const isSame =
     sameJson([before, shape(present)], [after, shape(wanted?.share)]) &&
     !wanted?.sources.values().some((one) => one.toSeal);

@@ -6,6 +6,7 @@ import type { Sensitive } from '../../base/sensitive.ts';
 import type { AuthFile } from '../../registry/auth-file.ts';
 import { type Kept, keptOn } from '../../sources/retain.ts';
 import { type CachedDelivery, type CachedSource, isReported } from './cached-delivery.ts';
+import type { Digest } from './peers.ts';
 import type { Pool } from './pool.ts';
 import { entriesOf } from './shares.ts';
 
@@ -19,8 +20,8 @@ export interface NodeInputs {
   present: Share | undefined;
   /** The slots of the other pools. */
   others: string[];
-  /** Digests for the key that the node has published; `undefined` without one. */
-  digest: ((source: string, file: AuthFile) => string) | undefined;
+  /** Left out while it has published no key. */
+  digest?: Digest;
   /** Whether that key is trusted and the policy is in force. */
   maySeal: boolean;
 }

@@ -1,6 +1,8 @@
 import type { Share } from '../../api/node-delivery.ts';
 import { slotOf } from '../../api/outputs.ts';
-import { refOf } from '../../base/resource.ts';
+import { selects } from '../../api/selector.ts';
+import { setDigest } from '../../base/digest.ts';
+import { type KubeObject, refOf } from '../../base/resource.ts';
 import type { Logins } from '../../sources/logins.ts';
 import type { Retention } from '../../sources/retain.ts';
 import type { NodePullSecret } from './schema.ts';
@@ -13,6 +15,12 @@ export interface Pool {
   image?: string;
   /** For a pool with waves: whether a node's kubelet says that it is not Ready. */
   isNotReady?(node: string): boolean;
+}
+
+/** The value of `status.observedTargets`, given all the nodes there are. */
+export function membersDigest({ spec }: NodePullSecret, nodes: KubeObject[]): string {
+  const members = nodes.filter(({ metadata }) => selects(spec.nodeSelector, metadata.labels));
+  return setDigest(members.map(({ metadata }) => metadata.uid));
 }
 
 /** Why the content is plainly worse than any that a node may hold. */

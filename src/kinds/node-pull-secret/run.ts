@@ -1,7 +1,5 @@
 import { NODE_PULL_SECRETS } from '../../api/kinds.ts';
-import { selects } from '../../api/selector.ts';
 import { onAbort } from '../../base/async.ts';
-import { setDigest } from '../../base/digest.ts';
 import type { Sensitive } from '../../base/sensitive.ts';
 import { count } from '../../base/text.ts';
 import { ProblemError } from '../../controller/problem.ts';
@@ -12,14 +10,13 @@ import type { Context, Delivery, Driver } from '../../delivery/driver.ts';
 import { withImageCheck } from '../../delivery/drivers/image-check.ts';
 import { wavesFor } from '../../delivery/drivers/waves.ts';
 import { runnerFor } from '../../delivery/runner.ts';
-import type { Totals } from '../../delivery/totals.ts';
 import { LOGINS_WATCH, type Logins } from '../../sources/logins.ts';
 import { Aggregate, planMounts } from './aggregate.ts';
 import { tolerateBrokenEntries } from './broken-entries.ts';
 import { Fleet } from './fleet.ts';
 import { ImageResolver } from './image-resolver.ts';
 import { planNode } from './plan-node.ts';
-import type { Pool } from './pool.ts';
+import { membersDigest, type Pool } from './pool.ts';
 import { watchReadiness } from './readiness.ts';
 import type { NodePullSecret } from './schema.ts';
 import { selectorWarning } from './selector-warning.ts';
@@ -68,7 +65,7 @@ function driver(
   fleet.listeners.add(listener);
   onAbort(session.signal, () => {
     fleet.listeners.delete(listener);
-    aggregate.kept.delete(name);
+    aggregate.content.delete(name);
   });
 
   async function write(one: Write): Promise<'outdated' | void> {
@@ -89,10 +86,7 @@ function driver(
     const tolerated = await tolerateBrokenEntries(object, retained, brokenEntries, fleet);
     brokenEntries = tolerated.brokenEntries;
     const mounts = isMounted ? planMounts(tolerated.content, aggregate.data) : undefined;
-    aggregate.kept.set(
-      name,
-      retained.kept.map(({ source }) => source),
-    );
+    aggregate.content.set(name, retained);
     const pool = {
       object,
       content: mounts?.content ?? tolerated.content,
@@ -117,53 +111,35 @@ function driver(
         return node && planNode(pool, node, fleet, cluster.now());
       },
       write,
-      summarize(totals) {
-        const outcome = summarize(object, totals);
-        const status = {
-          ...outcome.status,
+      summarize: (totals): Outcome<NodePullSecret['status']> => ({
+        problems: [...fleet.problems(), ...(isMounted ? [] : fleet.policyProblems)],
+        summary: summaryOf(object, totals.count('matched')),
+        warning: selectorWarning(object.spec.nodeSelector),
+        lagging: totals.count('lagging'),
+        status: {
+          matchedNodes: totals.count('matched'),
+          deliveredNodes: totals.count('delivered'),
           ...resolver.statusOf(object),
           observedTargets: members(),
           brokenEntries,
-        };
-        return {
-          ...outcome,
-          problems: [...fleet.problems(), ...(isMounted ? [] : fleet.policyProblems)],
-          status,
-        };
-      },
+        },
+      }),
     };
   };
 }
 
-/** The value of `status.observedTargets`. It is worked out again only when a Node has changed. */
-function membersOf(fleet: Fleet, { spec }: NodePullSecret): () => string {
-  let known = { membership: -1, digest: '' };
+/** The digest is worked out again only when a Node has changed. */
+function membersOf(fleet: Fleet, pool: NodePullSecret): () => string {
+  let [membership, digest] = [-1, ''];
   return () => {
-    if (known.membership === fleet.membership) return known.digest;
-    const nodes = fleet.nodes
-      .values()
-      .filter(({ metadata }) => selects(spec.nodeSelector, metadata.labels));
-    known = {
-      membership: fleet.membership,
-      digest: setDigest(nodes.map(({ metadata }) => metadata.uid)),
-    };
-    return known.digest;
+    if (membership !== fleet.membership) digest = membersDigest(pool, [...fleet.nodes.values()]);
+    membership = fleet.membership;
+    return digest;
   };
 }
 
-function summarize({ spec }: NodePullSecret, totals: Totals): Outcome<NodePullSecret['status']> {
-  const matchedNodes = totals.count('matched');
-  const delay = spec.outputs.includes('Kubelet')
-    ? '; kubelet may take five minutes to notice a change'
-    : '';
-  return {
-    problems: [],
-    summary:
-      matchedNodes > 0
-        ? `delivered to ${count(matchedNodes, 'node')}${delay}`
-        : 'no node matches the selector',
-    warning: selectorWarning(spec.nodeSelector),
-    lagging: totals.count('lagging'),
-    status: { matchedNodes, deliveredNodes: totals.count('delivered') },
-  };
+function summaryOf({ spec }: NodePullSecret, nodes: number): string {
+  if (nodes === 0) return 'no node matches the selector';
+  const delay = '; kubelet may take five minutes to notice a change';
+  return `delivered to ${count(nodes, 'node')}${spec.outputs.includes('Kubelet') ? delay : ''}`;
 }

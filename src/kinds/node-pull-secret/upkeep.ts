@@ -70,18 +70,11 @@ export function startUpkeep({ fleet, writer, aggregate }: Shared): Running {
     );
     if (isOwned && shares.every(stays)) return;
     const spec = specOf(shares.filter(stays), entriesOf(delivery), delivery);
-    if (await writer.write({ state, spec, toSeal: new Map(), step: 'none' }))
-      return nodeQueue.add(name);
+    if (await writer.write({ state, spec })) return nodeQueue.add(name);
     for (const { pool } of shares.filter((share) => !stays(share))) {
       const journal = journals.get(pool) ?? emptyJournal();
       journals.set(pool, journal);
-      addToJournal(
-        cluster,
-        journal,
-        about(pool),
-        { target: nodeTarget(name), effect: 'withdraw' },
-        false,
-      );
+      addToJournal(cluster, journal, about(pool), { target: nodeTarget(name), effect: 'withdraw' });
       tidy();
     }
   }
@@ -94,7 +87,7 @@ export function startUpkeep({ fleet, writer, aggregate }: Shared): Running {
     // An agent takes a missing NodeDelivery for an outage, so this one is emptied first.
     if (delivery.spec.sources?.length) {
       const state = { node: { metadata: { name } }, delivery };
-      await writer.write({ state, spec: { shares: [] }, toSeal: new Map(), step: 'none' });
+      await writer.write({ state, spec: { shares: [] } });
       return nodeQueue.add(name);
     }
     await cluster.client.delete(NODE_DELIVERIES, { name, uid: delivery.metadata.uid });
@@ -106,9 +99,10 @@ export function startUpkeep({ fleet, writer, aggregate }: Shared): Running {
     const ofPools = pools
       .values()
       .filter(({ spec }) => spec.delivery === 'Mounted')
-      .flatMap(
-        ({ metadata, spec }) => aggregate.kept.get(metadata.name) ?? spec.sources.map(keyOf),
-      );
+      .flatMap(({ metadata, spec }) => {
+        const kept = aggregate.content.get(metadata.name)?.kept;
+        return kept?.map(({ source }) => source) ?? spec.sources.map(keyOf);
+      });
     const needed = new Set(ofPools.map(keyFor));
     if (Object.keys(data).every((key) => needed.has(key))) return data;
     for (const delivery of deliveries.values().filter((one) => !fleet.rivalOn(one)))

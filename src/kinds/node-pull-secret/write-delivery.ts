@@ -17,8 +17,8 @@ export interface NodeWrite {
   state: Pick<NodeState, 'node' | 'delivery'>;
   spec: CachedSpec;
   /** By slot: the content that has yet to be sealed. */
-  toSeal: Map<string, Sensitive<string>>;
-  step: TrustStep;
+  toSeal?: Map<string, Sensitive<string>>;
+  step?: TrustStep;
 }
 
 /** Writes NodeDeliveries, one write at a time for each node. */
@@ -49,7 +49,7 @@ export class DeliveryWriter {
   /** A write that is not made is `outdated`, so that no Event tells of it as a delivery. */
   async #writeIfTrusted(write: NodeWrite, backlog: number): Promise<'outdated' | void> {
     const fleet = this.#fleet;
-    const { state, step, toSeal } = write;
+    const { state, step = 'none', toSeal } = write;
     const { name } = state.node.metadata;
     const spec = { ...write.spec, controllerKey: fleet.peers.publicKey };
     if (step !== 'none' && state.delivery) {
@@ -63,7 +63,7 @@ export class DeliveryWriter {
       if (spec.challenge) fleet.witnessed.set(name, spec.challenge);
       if (step === 'witness') return 'outdated';
     }
-    if (toSeal.size > 0 && !(await fleet.confirmPolicy(SECOND))) return 'outdated';
+    if (toSeal?.size && !(await fleet.confirmPolicy(SECOND))) return 'outdated';
     fleet.deliveries.record(await this.#send({ ...write, spec }, backlog));
   }
 
@@ -77,7 +77,7 @@ export class DeliveryWriter {
     const peer = this.#fleet.peers.get(name, spec.trustedKey);
     const sources = await Promise.all(
       (spec.sources ?? []).map(async ({ sealedBytes: _size, ...entry }) => {
-        const text = toSeal.get(slotOf(entry.delivery, entry));
+        const text = toSeal?.get(slotOf(entry.delivery, entry));
         return {
           ...entry,
           sealed: text && (await peer?.seal(text, { node: name, subject: keyOf(entry) })),

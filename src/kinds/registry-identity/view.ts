@@ -4,20 +4,15 @@ import { isObject, parseJson } from '../../base/json.ts';
 import { ownerName, refOf } from '../../base/resource.ts';
 import { refersTo } from '../../delivery/accounts.ts';
 import { liveTargets } from '../../delivery/live-targets.ts';
-import type { Client } from '../../kube/client.ts';
 import { SERVICES } from '../../kube/resources.ts';
-import { BY_NAMESPACE, type View } from '../view.ts';
+import { BY_NAMESPACE, progressOf, type View } from '../view.ts';
 import type { RegistryIdentity } from './schema.ts';
 
 export const view: View<RegistryIdentity> = {
   sourceKind: SERVICES,
   sources: ({ spec }) => (spec.registryService ? [spec.registryService] : []),
   progress: ({ status = {} }) => [
-    {
-      noun: 'accounts',
-      matched: status.matchedAccounts ?? 0,
-      delivered: status.deliveredAccounts ?? 0,
-    },
+    progressOf('accounts', status.matchedAccounts, status.deliveredAccounts),
   ],
   details: ({ spec, status }) => [
     `audience ${spec.audience}`,
@@ -38,17 +33,11 @@ export const view: View<RegistryIdentity> = {
       annotation,
     };
   },
-  targetsLag,
+  async targetsLag(object, client) {
+    const accounts = await (await liveTargets(object, client)).accounts();
+    return accounts.some((account) => {
+      const name = identitySecretName(account.metadata.name, object.metadata.name);
+      return !issuanceOn(account, issuanceKey(object)) || !refersTo(account.imagePullSecrets, name);
+    });
+  },
 };
-
-async function targetsLag(object: RegistryIdentity, client: Client): Promise<boolean> {
-  const accounts = await (await liveTargets(object, client)).accounts();
-  return accounts.some(
-    (account) =>
-      !issuanceOn(account, issuanceKey(object)) ||
-      !refersTo(
-        account.imagePullSecrets,
-        identitySecretName(account.metadata.name, object.metadata.name),
-      ),
-  );
-}

@@ -72,7 +72,7 @@ export async function watchIdentity(
         .map((account) => () => secrets.watch(namespace, identitySecretName(account, name))),
       ...chosen.map((account) => () => accounts.watch(namespace, account)),
     ],
-    (namespace) => namespaces.stateOf(namespace) === 'gone',
+    namespaces,
   );
   for (const cache of [secrets, accounts]) cache.dropUnanswered();
 

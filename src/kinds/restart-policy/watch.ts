@@ -58,7 +58,7 @@ export async function watchWorkloads(
     placements,
     ({ placement }) =>
       KINDS.map((kind) => () => workloads.watch(placement.namespace, { kind, name: ALL })),
-    (namespace) => namespaces.stateOf(namespace) === 'gone',
+    namespaces,
   );
   workloads.dropUnanswered();
 

@@ -1,11 +1,9 @@
-import { BY_NAMESPACE, namespaceProgress, type View } from '../../../src/kinds/view.ts';
-import { copyOf, sourcesOf } from './names.ts';
+import { copyingView } from '../../../src/kinds/copying-view.ts';
+import type { View } from '../../../src/kinds/view.ts';
+import { CERTIFICATES, copyOf, sourcesOf } from './names.ts';
 import type { PublicCertificate } from './schema.ts';
 
 export const view: View<PublicCertificate> = {
-  sources: sourcesOf,
-  progress: (object) => [namespaceProgress(object)],
+  ...copyingView(CERTIFICATES, copyOf, sourcesOf),
   details: (object) => [`published as ${copyOf(object).name}`],
-  choice: BY_NAMESPACE,
-  placedAs: copyOf,
 };

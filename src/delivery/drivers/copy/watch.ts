@@ -96,7 +96,7 @@ export async function watchCopies(
         (workload) => () => workloads.watch(namespace, workload),
       ),
     ],
-    (namespace) => namespaces.stateOf(namespace) === 'gone',
+    namespaces,
   );
   for (const cache of [secrets, configMaps, accounts, workloads]) cache.dropUnanswered();
   return {
