@@ -1,3 +1,5 @@
+import { InputError } from '../base/errors.ts';
+
 /** What the API servers of the common distributions and clouds answer to. */
 const USUAL_API_AUDIENCES = [
   /^(https:\/\/)?kubernetes(\.default(\.svc(\.[a-z0-9.-]+)?)?)?(:\d+)?\/?$/,
@@ -8,6 +10,17 @@ const USUAL_API_AUDIENCES = [
 
 export const isUsualApiAudience = (audience: string) =>
   USUAL_API_AUDIENCES.some((pattern) => pattern.test(audience));
+
+/** For an object in a file. `user` is whom its tokens are for. */
+export function refuseApiAudience(object: string, audience: string, user: string): void {
+  if (isUsualApiAudience(audience))
+    throw new InputError(
+      `${object}: API servers accept the audience ${audience}, so its tokens would be cluster credentials; choose one for the ${user} alone`,
+    );
+}
+
+export const AUDIENCE_REFUSAL =
+  'Keyward may request tokens only for one audience that keyward rbac has granted';
 
 /** The user name that goes with a ServiceAccount token as a registry password. */
 export const TOKEN_USER = 'serviceaccount';

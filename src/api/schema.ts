@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import type { KubeObject, Resource } from '../base/resource.ts';
-import { duration } from './duration.ts';
 import { DNS_LABEL, DNS_SUBDOMAIN } from './names.ts';
 import type { copyStatus, EngineStatus, ReportedStatus } from './status.ts';
+import { duration } from './times.ts';
 import { wavesOf } from './waves.ts';
 
 export interface Column {
@@ -50,6 +50,12 @@ export function withRule<T extends z.ZodType>(
     .refine(holds, message)
     .meta({ ...meta, 'x-kubernetes-validations': [...earlier, { rule, message }] });
 }
+
+/** Several such rules, each given as the arguments of `withRule`. */
+export const withRules = <T extends z.ZodType>(
+  schema: T,
+  ...rules: [holds: (value: z.output<T>) => boolean, rule: string, message: string][]
+): T => rules.reduce((ruled, rule) => withRule(ruled, ...rule), schema);
 
 export const namespaceName = z.string().max(63).regex(DNS_LABEL, 'must be a lower-case DNS label');
 export const objectName = z.string().max(253).regex(DNS_SUBDOMAIN, 'must be a lower-case DNS name');

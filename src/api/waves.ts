@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { duration } from './duration.ts';
+import { duration, time } from './times.ts';
 
 /** The field `waves`. `choice` has the fields that choose one wave's targets. */
 export const wavesOf = <Choice extends z.ZodRawShape>(choice: Choice) =>
@@ -19,9 +19,6 @@ export const wavesOf = <Choice extends z.ZodRawShape>(choice: Choice) =>
     .describe(
       'New content goes to these in turn, and last to the targets of no wave. A target is in the first wave that chooses it.',
     );
-
-const time = (description: string) =>
-  z.string().optional().meta({ format: 'date-time', description });
 
 const rollout = z.object({
   revision: z.string().describe('A keyed digest of the content, and of what the waves choose.'),

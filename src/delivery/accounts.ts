@@ -1,5 +1,4 @@
 import { GROUP } from '../api/names.ts';
-import type { KubeObject } from '../base/resource.ts';
 import { type Client, retryOnConflict } from '../kube/client.ts';
 import { isNotFound } from '../kube/errors.ts';
 import { SERVICE_ACCOUNTS, type ServiceAccount } from '../kube/resources.ts';
@@ -42,9 +41,6 @@ export function watchAccounts(
     if (account && matters) changed(targetOf(SERVICE_ACCOUNTS.kind, account.metadata));
   });
 }
-
-export const accountSubject = ({ metadata }: KubeObject) =>
-  `serviceaccount/${metadata.namespace}/${metadata.name}`;
 
 export const refersTo = (references: { name?: string }[] | undefined, name: string) =>
   !!references?.some((reference) => reference.name === name);

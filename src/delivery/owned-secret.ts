@@ -10,6 +10,7 @@ import type { Client } from '../kube/client.ts';
 import { dataResource, splitData } from '../kube/config-maps.ts';
 import { classify } from '../kube/errors.ts';
 import type { Secret } from '../kube/resources.ts';
+import { type Change, targetOf } from './change.ts';
 import { fieldsOfData } from './managed-fields.ts';
 
 /** Each attempt that has to be undone leaves pods without the Secret for a moment. */
@@ -101,6 +102,15 @@ export function planSecret(
     ? undefined
     : { action: 'update', wanted, existing };
 }
+
+export const withdrawalOf = (existing: Secret, action: string): Change<SecretChange> => ({
+  target: targetOf(existing.kind ?? 'Secret', existing.metadata),
+  effect: 'withdraw',
+  loses: true,
+  write: { action: 'delete', existing },
+  action,
+  intent: 'delete',
+});
 
 /** A cache that must know of a write at once, or the next plan would make it again. */
 interface Recorder {

@@ -94,16 +94,14 @@ export const namespaceGrants = ({ namespaces }: Install): Grant[] =>
     ? []
     : [{ account: controller, resource: NAMESPACES, verbs: WATCH, why: 'Find target namespaces' }];
 
+/** For a kind whose objects are held by a finalizer. */
+export function finalizingGrants(install: Install, resource: Resource): Grant[] {
+  const why = 'See the objects, and hold each until it has cleared up';
+  return kindGrants(install, resource, [...WATCH, 'patch'], why);
+}
+
 export function spreadInstallGrants(install: Install, resource: Resource): Grant[] {
-  return [
-    ...kindGrants(
-      install,
-      resource,
-      [...WATCH, 'patch'],
-      'See the objects, and hold each until it has cleared up',
-    ),
-    ...namespaceGrants(install),
-  ];
+  return [...finalizingGrants(install, resource), ...namespaceGrants(install)];
 }
 
 /** Sets the roles for a placement apart from those for the object's other specs. */

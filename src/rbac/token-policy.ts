@@ -1,4 +1,4 @@
-import { EXCHANGED_TOKEN_SECONDS } from '../api/audience.ts';
+import { AUDIENCE_REFUSAL, EXCHANGED_TOKEN_SECONDS } from '../api/audience.ts';
 import { type Install } from '../api/install.ts';
 import { GROUP } from '../api/names.ts';
 import type { Manifest } from '../base/resource.ts';
@@ -7,8 +7,6 @@ import { literal } from './policy.ts';
 import { PROBE_NAME } from './policy-probe.ts';
 import { hasTargetVerb, TARGET_VERBS, targetRule } from './target-rules.ts';
 import { writerPolicy } from './writers.ts';
-
-export const TOKEN_POLICY = 'tokens';
 
 /**
  * No such resources are served. A grant of `request` on one of their names is how RBAC allows an
@@ -19,9 +17,6 @@ export const AUDIENCES = { group: GROUP, plural: 'audiences' };
 export const EXCHANGES = { group: GROUP, plural: 'exchanges' };
 
 export const exchangeName = (account: string, audience: string) => `${account}:${audience}`;
-
-export const AUDIENCE_REFUSAL =
-  'Keyward may request tokens only for one audience that keyward rbac has granted';
 
 const mayRequest = ({ group, plural }: typeof AUDIENCES, name: string) =>
   `authorizer.group(${literal(group)}).resource(${literal(plural)}).namespace(request.namespace).name(${name}).check('request').allowed()`;
@@ -42,7 +37,7 @@ export function tokenPolicy(install: Install): Manifest[] {
       `(variables.boundTo == ${literal(PROBE_NAME)} && object.spec.boundObjectRef.?uid.orValue('') == 'none')`,
     ].join(' ||\n'),
   });
-  return writerPolicy(install, TOKEN_POLICY, {
+  return writerPolicy(install, 'tokens', {
     resource: SERVICE_ACCOUNTS,
     subresources: ['token'],
     operations: ['CREATE'],

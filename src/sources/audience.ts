@@ -1,12 +1,13 @@
-import { isUsualApiAudience } from '../api/audience.ts';
+import { AUDIENCE_REFUSAL, isUsualApiAudience } from '../api/audience.ts';
 import { unverifiedClaims } from '../base/jwt.ts';
-import type { Ref } from '../base/resource.ts';
+import { keyOf, type Ref } from '../base/resource.ts';
 import type { Sensitive } from '../base/sensitive.ts';
 import { type Problem, ProblemError } from '../controller/problem.ts';
 import { Client } from '../kube/client.ts';
 import { bearer, refreshing } from '../kube/config.ts';
 import { hasStatus } from '../kube/errors.ts';
 import { SERVICE_ACCOUNTS } from '../kube/resources.ts';
+import { requestToken, type TokenSpec } from '../kube/tokens.ts';
 
 export function apiAudienceProblem(audience: string, subject = 'spec.audience'): Problem {
   return {
@@ -43,11 +44,27 @@ export class AudienceGuard {
     );
   }
 
-  /**
-   * Shows the first token for each audience to the API server, which must not know what to do with
-   * it.
-   */
-  async refuseIfAccepted(audience: string, token: Sensitive<string>, account: Ref): Promise<void> {
+  /** An account's token for this audience alone. `client` acts for the object. */
+  async request(
+    client: Client,
+    account: Ref,
+    audience: string,
+    spec: Omit<TokenSpec, 'audiences'>,
+  ): Promise<Sensitive<string>> {
+    try {
+      const token = await requestToken(client, account, { audiences: [audience], ...spec });
+      await this.#refuseIfAccepted(audience, token, account);
+      return token;
+    } catch (error) {
+      if (!hasStatus(error, 403) || !error.message.includes(AUDIENCE_REFUSAL)) throw error;
+      const subject = `serviceaccount/${keyOf(account)}`;
+      const message = `the audience ${audience} has not been granted for it`;
+      throw new ProblemError({ subject, reason: 'AccessDenied', message });
+    }
+  }
+
+  /** The API server is shown the first token for each audience, and must not accept it. */
+  async #refuseIfAccepted(audience: string, token: Sensitive<string>, account: Ref): Promise<void> {
     const check = this.#checks.get(audience) ?? this.#isAccepted(token, account);
     this.#checks.set(audience, check);
     check.catch(() => this.#checks.delete(audience));

@@ -7,6 +7,7 @@ import {
 } from '../../api/issuance.ts';
 import { REGISTRY_IDENTITIES } from '../../api/kinds.ts';
 import { shortDigest } from '../../base/digest.ts';
+import { attempt } from '../../base/errors.ts';
 import { isObject, sameJson } from '../../base/json.ts';
 import { unverifiedClaims } from '../../base/jwt.ts';
 import { type KubeObject, ownerName, ownerReference } from '../../base/resource.ts';
@@ -27,11 +28,8 @@ export interface Template {
 
 export function templateFor(identity: RegistryIdentity, hosts: string[]): Template {
   const { audience, format, expirationSeconds } = identity.spec;
-  return {
-    identity,
-    hosts,
-    digest: shortDigest(JSON.stringify([hosts, audience, format, expirationSeconds])),
-  };
+  const digest = shortDigest(JSON.stringify([hosts, audience, format, expirationSeconds]));
+  return { identity, hosts, digest };
 }
 
 /**
@@ -70,12 +68,10 @@ export function secretOf(
  * host.
  */
 export function isIntact(template: Template, account: KubeObject, secret: Secret): boolean {
-  let entry: unknown;
-  try {
-    [entry] = authFileOf(secret.data).entries.reveal().values();
-  } catch {
-    return false;
-  }
+  const [entry] =
+    attempt(() => authFileOf(secret.data))
+      ?.entries.reveal()
+      .values() ?? [];
   if (!isObject(entry) || typeof entry.password !== 'string') return false;
   const claims = unverifiedClaims(entry.password)?.['kubernetes.io'];
   const bound =

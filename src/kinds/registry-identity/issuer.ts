@@ -1,18 +1,10 @@
 import { issuanceKey, issuanceOn, printIssuance } from '../../api/issuance.ts';
-import type { Sensitive } from '../../base/sensitive.ts';
 import { ProblemError, secretSubject } from '../../controller/problem.ts';
-import {
-  type Accounts,
-  accountSubject,
-  editAccount,
-  type ReferenceEdit,
-} from '../../delivery/accounts.ts';
+import { type Accounts, editAccount, type ReferenceEdit } from '../../delivery/accounts.ts';
 import type { WantedSecret } from '../../delivery/owned-secret.ts';
 import type { Client } from '../../kube/client.ts';
 import { hasStatus } from '../../kube/errors.ts';
 import type { ServiceAccount } from '../../kube/resources.ts';
-import { requestToken } from '../../kube/tokens.ts';
-import { AUDIENCE_REFUSAL } from '../../rbac/token-policy.ts';
 import type { AudienceGuard } from '../../sources/audience.ts';
 import { issuanceFor, secretOf, type Template } from './credential.ts';
 import type { Store } from './stores.ts';
@@ -48,17 +40,24 @@ export class Issuer {
     return this.#account.metadata.annotations?.[this.#annotation];
   }
 
+  get #issuance() {
+    return issuanceOn(this.#account, this.#annotation);
+  }
+
   /**
    * A token that works stays in the Secret until its successor is in hand. Returns the Secret's
    * UID. `marksFirst` is for where nothing but the account's mark would lead to the Secret again.
    */
   async issue(marksFirst: boolean): Promise<string> {
-    const { template, now } = this.#context;
+    const { client, template, audiences, now } = this.#context;
     const fresh = this.#mark === undefined;
     if (fresh && marksFirst) await this.#edit([], printIssuance(template.identity));
     const uid = await this.#ensureSecret(fresh);
     const requestedAt = now();
-    const token = await this.#token(uid);
+    const { audience, expirationSeconds } = template.identity.spec;
+    const boundObjectRef = { apiVersion: 'v1', kind: 'Secret', name: this.#empty.ref.name, uid };
+    const spec = { expirationSeconds, boundObjectRef };
+    const token = await audiences.request(client, this.#account.metadata, audience, spec);
     await this.#store.fill(secretOf(template, this.#account, token), uid);
     const uids = { accountUid: this.#account.metadata.uid ?? '', secretUid: uid };
     const issuance = issuanceFor(template, uids, token, requestedAt, Math.random());
@@ -72,13 +71,13 @@ export class Issuer {
 
   /** The UID of the Secret that the record names, if that is still there. */
   async check(): Promise<string | undefined> {
-    const known = issuanceOn(this.#account, this.#annotation)?.secretUid;
+    const known = this.#issuance?.secretUid;
     const occupant = await this.#store.inspect(this.#empty, known);
     return 'uid' in occupant && occupant.uid === known ? known : undefined;
   }
 
   async remove(): Promise<undefined> {
-    const issued = issuanceOn(this.#account, this.#annotation);
+    const issued = this.#issuance;
     const occupant = await this.#store.inspect(this.#empty, issued?.secretUid);
     if ('uid' in occupant) await this.#store.remove(this.#empty, occupant.uid);
     else if (this.#mark === undefined) return;
@@ -94,45 +93,17 @@ export class Issuer {
         if (!hasStatus(error, 409)) throw error;
       }
     }
-    const occupant = await this.#store.inspect(
-      this.#empty,
-      issuanceOn(this.#account, this.#annotation)?.secretUid,
-    );
+    const occupant = await this.#store.inspect(this.#empty, this.#issuance?.secretUid);
+    const subject = secretSubject(this.#empty.ref);
     if (occupant.state === 'foreign')
-      throw new ProblemError({
-        subject: secretSubject(this.#empty.ref),
-        reason: 'Conflict',
-        message: occupant.why,
-      });
+      throw new ProblemError({ subject, reason: 'Conflict', message: occupant.why });
     if (occupant.state === 'ours' && occupant.uid) return occupant.uid;
     if (occupant.state === 'spent') {
       // Its token may still work, so it goes only when its successor would be accepted.
-      if (issuanceOn(this.#account, this.#annotation)) await this.#store.tryCreate(this.#empty);
+      if (this.#issuance) await this.#store.tryCreate(this.#empty);
       await this.#store.remove(this.#empty, occupant.uid);
     }
     return await this.#store.create(this.#empty);
-  }
-
-  async #token(uid: string): Promise<Sensitive<string>> {
-    const { client, template, audiences } = this.#context;
-    const { audience, expirationSeconds } = template.identity.spec;
-    const boundObjectRef = { apiVersion: 'v1', kind: 'Secret', name: this.#empty.ref.name, uid };
-    try {
-      const token = await requestToken(client, this.#account.metadata, {
-        audiences: [audience],
-        expirationSeconds,
-        boundObjectRef,
-      });
-      await audiences.refuseIfAccepted(audience, token, this.#account.metadata);
-      return token;
-    } catch (error) {
-      if (!hasStatus(error, 403) || !error.message.includes(AUDIENCE_REFUSAL)) throw error;
-      throw new ProblemError({
-        subject: accountSubject(this.#account),
-        reason: 'AccessDenied',
-        message: `the audience ${audience} has not been granted`,
-      });
-    }
   }
 
   async #edit(lists: ReferenceEdit['lists'], value: string | undefined): Promise<void> {

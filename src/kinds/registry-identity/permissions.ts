@@ -1,17 +1,16 @@
-import { isUsualApiAudience } from '../../api/audience.ts';
+import { refuseApiAudience } from '../../api/audience.ts';
 import { identitySecretName } from '../../api/issuance.ts';
 import { REGISTRY_IDENTITIES } from '../../api/kinds.ts';
 import type { Placement } from '../../api/placements.ts';
 import { ALL } from '../../api/targets.ts';
-import { InputError } from '../../base/errors.ts';
 import { type KubeObject, keyOf } from '../../base/resource.ts';
 import { accountPolicy } from '../../rbac/account-policy.ts';
 import { type Extras, type KindDeclaration } from '../../rbac/declaration.ts';
 import { PROBE_NAME } from '../../rbac/policy-probe.ts';
 import { spreadInstallGrants } from '../../rbac/tenancy.ts';
-import { AUDIENCES } from '../../rbac/token-policy.ts';
+import { AUDIENCES, tokenPolicy } from '../../rbac/token-policy.ts';
 import { IDENTITY_FIELDS } from './fields.ts';
-import { identityPolicies } from './policies.ts';
+import { writeOnlyPolicy } from './policies.ts';
 import { type RegistryIdentity, registryIdentitySchema } from './schema.ts';
 
 export const declaration: KindDeclaration = {
@@ -21,7 +20,7 @@ export const declaration: KindDeclaration = {
   extras,
   namesAt,
   grants: (install) => spreadInstallGrants(install, REGISTRY_IDENTITIES),
-  policies: (install) => [...accountPolicy(install), ...identityPolicies(install)],
+  policies: (install) => [accountPolicy, writeOnlyPolicy, tokenPolicy].flatMap((of) => of(install)),
   // It may request any token of its namespace's accounts already.
   adminRules: [{ apiGroups: [AUDIENCES.group], resources: [AUDIENCES.plural], verbs: ['request'] }],
 };
@@ -31,12 +30,7 @@ function namesAt({ accounts }: Placement, { metadata }: KubeObject): string[] {
   return named.map((account) => identitySecretName(account, metadata.name));
 }
 
-function extras(object: RegistryIdentity): Extras {
-  const { audience } = object.spec;
-  if (isUsualApiAudience(audience)) {
-    throw new InputError(
-      `RegistryIdentity ${keyOf(object.metadata)}: API servers accept the audience ${audience}, so its tokens would be cluster credentials; choose one for the registry alone`,
-    );
-  }
+function extras({ metadata, spec }: RegistryIdentity): Extras {
+  refuseApiAudience(`RegistryIdentity ${keyOf(metadata)}`, spec.audience, 'registry');
   return {};
 }

@@ -6,10 +6,9 @@ import { SECRETS } from '../../kube/resources.ts';
 import { annotationOf, isOwnKey } from '../../rbac/cel.ts';
 import { literal } from '../../rbac/policy.ts';
 import { IS_NAMED, labelOf, NOT_AN_IDENTITY } from '../../rbac/secret-policy.ts';
-import { tokenPolicy } from '../../rbac/token-policy.ts';
 import { writerPolicy } from '../../rbac/writers.ts';
 import { PULL_SECRET_TYPES } from '../../registry/auth-file.ts';
-import { POLICIES, REFUSALS } from './contract.ts';
+import { REFUSALS } from './refusals.ts';
 
 /**
  * A delete that has to wait for a finalizer answers with the whole Secret, and these options add
@@ -24,17 +23,13 @@ const REVEALS = [
 const onlyOwn = (field: string, ...keys: string[]) =>
   `object.metadata.?${field}.orValue({}).all(key, ${isOwnKey} || key in ${literal(keys)})`;
 
-export function identityPolicies(install: Install): Manifest[] {
-  return [...writeOnlyPolicy(install), ...tokenPolicy(install)];
-}
-
 /** Confines the unnamed `create`, `update` and `delete` to identities' own Secrets. */
-function writeOnlyPolicy(install: Install): Manifest[] {
+export function writeOnlyPolicy(install: Install): Manifest[] {
   const isIdentity = (target: string) =>
     `${target} == null || (${labelOf(target, LABELS.role)} == 'identity' && ${target}.?type.orValue('') in ${literal(Object.values(PULL_SECRET_TYPES))})`;
   const keeps = (...keys: string[]) =>
     `!variables.identity || object == null || oldObject == null || (${keys.map((key) => `${annotationOf('object', key)} == ${annotationOf('oldObject', key)}`).join(' && ')})`;
-  return writerPolicy(install, POLICIES.secrets, {
+  return writerPolicy(install, 'identities', {
     resource: SECRETS,
     labels: { [LABELS.role]: 'identity' },
     operations: ['CREATE', 'UPDATE', 'DELETE'],

@@ -8,6 +8,7 @@ import {
   withRule,
 } from '../../api/schema.ts';
 import { accountStatus } from '../../api/status.ts';
+import { time } from '../../api/times.ts';
 
 const fields = z.object({
   registries: z
@@ -57,10 +58,7 @@ const spec = withRule(
 
 const status = accountStatus.extend({
   hosts: z.array(z.string()).optional().describe('The registry hosts in each Secret.'),
-  expiresAt: z
-    .string()
-    .optional()
-    .meta({ format: 'date-time', description: 'When the first of its tokens expires.' }),
+  expiresAt: time('When the first of its tokens expires.'),
 });
 
 export type RegistryIdentity = CustomObject<z.infer<typeof spec>, z.infer<typeof status>>;

@@ -13,7 +13,7 @@ import type { Client } from '../../kube/client.ts';
 import { ApiError, classify, hasStatus, isNotFound } from '../../kube/errors.ts';
 import { SECRETS, type Secret } from '../../kube/resources.ts';
 import { PULL_SECRET_TYPES } from '../../registry/auth-file.ts';
-import { REFUSALS } from './contract.ts';
+import { REFUSALS } from './refusals.ts';
 
 /**
  * What stands at a Secret's name. One that is `spent` is ours but cannot be updated, and has to be
@@ -85,22 +85,17 @@ export function namedStore(client: Client, secrets: Cache<Secret>): Store {
 export function writeOnlyStore(client: Client): Store {
   const tryUpdate = async (wanted: WantedSecret): Promise<Occupant | 'invalid'> => {
     try {
-      return {
-        state: 'ours',
-        uid: (await client.update(SECRETS, secretFor(wanted), { dryRun: true, metadataOnly: true }))
-          .metadata.uid,
-      };
+      const options = { dryRun: true, metadataOnly: true };
+      const { metadata } = await client.update(SECRETS, secretFor(wanted), options);
+      return { state: 'ours', uid: metadata.uid };
     } catch (error) {
       if (isNotFound(error)) return { state: 'missing' };
       if (hasStatus(error, 422) && error.message.includes('immutable')) return 'invalid';
       if (!hasStatus(error, 403)) throw error;
-      if (error.message.includes(REFUSALS.earlierAccount))
-        return { state: 'spent', uid: undefined };
-      if (error.message.includes(REFUSALS.otherPair)) return { state: 'foreign', why: OTHER_PAIR };
-      if (
-        error.message.includes('ValidatingAdmissionPolicy') &&
-        error.message.includes('Keyward may')
-      )
+      const says = (words: string) => error.message.includes(words);
+      if (says(REFUSALS.earlierAccount)) return { state: 'spent', uid: undefined };
+      if (says(REFUSALS.otherPair)) return { state: 'foreign', why: OTHER_PAIR };
+      if (says('ValidatingAdmissionPolicy') && says('Keyward may'))
         return { state: 'foreign', why: FOREIGN };
       throw error;
     }
@@ -128,11 +123,8 @@ export function writeOnlyStore(client: Client): Store {
       (await client.create(SECRETS, secretFor(wanted), { metadataOnly: true })).metadata.uid ?? '',
     async fill(wanted, uid) {
       const secret = secretFor(wanted);
-      await client.update(
-        SECRETS,
-        { ...secret, metadata: { ...secret.metadata, uid } },
-        { metadataOnly: true },
-      );
+      secret.metadata.uid = uid;
+      await client.update(SECRETS, secret, { metadataOnly: true });
     },
     remove: ({ ref }, uid) => client.delete(SECRETS, { ...ref, uid }),
   };

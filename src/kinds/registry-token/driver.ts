@@ -16,7 +16,7 @@ import { sourcesDigest } from '../../sources/source.ts';
 import { Exchanger, type Order } from './exchanger.ts';
 import type { Keys } from './keys.ts';
 import { tokenSecretOf } from './names.ts';
-import { isGood, PROVIDER, planSecrets, planToken, type Tokens, type Write } from './plan.ts';
+import { isGood, PROVIDER, planSecrets, planToken, type Write } from './plan.ts';
 import { Renewal } from './renewal.ts';
 import { ASSUMED_LIFETIME } from './schedule.ts';
 import type { RegistryToken } from './schema.ts';
@@ -65,14 +65,8 @@ function driver(context: Context, exchanger: Exchanger): Driver<RegistryToken, K
     last = stored ?? last;
     if (stored?.seal === renewal.fetched?.seal) renewal.fetched = undefined;
     const { fetched } = renewal;
-    const tokens = {
-      spec: specDigest(object),
-      inputs: order?.inputs,
-      stored,
-      last,
-      fetched,
-      discarded,
-    };
+    const [spec, inputs] = [specDigest(object), order?.inputs];
+    const tokens = { spec, inputs, stored, last, fetched, discarded };
     await stateWishes(context, (namespace) => namespace === ref.namespace && !!(fetched ?? last));
 
     const mayWrite = secrets.covers(ref) && (!secret || isOurs);
@@ -96,16 +90,25 @@ function driver(context: Context, exchanger: Exchanger): Driver<RegistryToken, K
         await renewal.exchange(write.order);
         invalidate();
       },
-      summarize(totals) {
+      summarize(totals): Outcome<RegistryToken['status']> {
+        const [subject, good] = [secretSubject(ref), isGood(stored, tokens, cluster.now())];
         const problems = objection ? [objection] : [];
-        if (!secrets.covers(ref)) return asBefore(object, problems);
+        // A token goes on expiring while its Secret cannot be looked at.
+        const { expiresAt, renewAt } = (secrets.covers(ref) ? stored?.issue : object.status) ?? {};
+        const expiries = expiriesOf(ref.name, expiresAt);
+        if (!secrets.covers(ref))
+          return { problems, summary: '', expiries, status: { expiresAt, renewAt } };
         const isExplained = !order || totals.problemCount > 0;
-        if (!isExplained && !isGood(stored, tokens, cluster.now()))
-          problems.push({ subject: secretSubject(ref), ...NO_TOKEN_YET });
-        const version = secret?.metadata.resourceVersion;
-        const outcome = summarize(object, tokens, problems, cluster.now());
-        const observedTargets = sourcesDigest([{ ref, version }]);
-        return { ...outcome, status: { ...outcome.status, observedTargets } };
+        if (!isExplained && !good) problems.push({ subject, ...NO_TOKEN_YET });
+        const observedTargets = sourcesDigest([{ ref, version: secret?.metadata.resourceVersion }]);
+        return {
+          problems,
+          summary: `${subject} holds a token`,
+          warning: stored && warningFor(stored),
+          lagging: Number(!good),
+          expiries,
+          status: { expiresAt, renewAt: good ? renewAt : undefined, observedTargets },
+        };
       },
     };
   };
@@ -113,12 +116,8 @@ function driver(context: Context, exchanger: Exchanger): Driver<RegistryToken, K
 
 async function watchSecrets(context: Context, object: RegistryToken) {
   const client = context.cluster.clientFor(object);
-  const secrets = new Cache(
-    context.session.watches,
-    client,
-    { resource: SECRETS },
-    context.invalidate,
-  );
+  const { session, invalidate } = context;
+  const secrets = new Cache(session.watches, client, { resource: SECRETS }, invalidate);
   const placements = listPlacements(context, object, [{ ...tokenSecretOf(object), accounts: [] }]);
   await watchPlacements(placements, ({ placement: { namespace, name } }) => [
     () => secrets.watch(namespace, name),
@@ -150,38 +149,10 @@ function nextLook(token: Token | undefined, now: number): number {
   return Math.min(now + LONGEST_SLEEP, ...times.filter((time) => time > now));
 }
 
-function summarize(
-  object: RegistryToken,
-  tokens: Tokens,
-  problems: Problem[],
-  now: number,
-): Outcome<RegistryToken['status']> {
-  const { stored } = tokens;
-  const { expiresAt, renewAt } = stored?.issue ?? {};
-  const good = isGood(stored, tokens, now);
-  return {
-    problems,
-    summary: `${secretSubject(tokenSecretOf(object))} holds a token`,
-    warning: stored && warningFor(stored),
-    lagging: Number(!good),
-    expiries: expiriesOf(object, expiresAt),
-    status: { expiresAt, renewAt: good ? renewAt : undefined },
-  };
-}
-
 function warningFor({ issue }: Token): Outcome['warning'] {
   if (issue.notPullOnly) return NOT_PULL_ONLY;
   return issue.expiresAt ? undefined : EXPIRY_UNKNOWN;
 }
 
-function expiriesOf(object: RegistryToken, expiresAt: string | undefined): Outcome['expiries'] {
-  const item = tokenSecretOf(object).name;
-  return expiresAt ? [{ what: 'token', item, at: Date.parse(expiresAt) }] : [];
-}
-
-/** A token goes on expiring while its Secret cannot be looked at. */
-function asBefore(object: RegistryToken, problems: Problem[]): Outcome<RegistryToken['status']> {
-  const { expiresAt, renewAt } = object.status ?? {};
-  const expiries = expiriesOf(object, expiresAt);
-  return { problems, summary: '', expiries, status: { expiresAt, renewAt } };
-}
+const expiriesOf = (item: string, expiresAt: string | undefined): Outcome['expiries'] =>
+  expiresAt ? [{ what: 'token', item, at: Date.parse(expiresAt) }] : [];

@@ -8,9 +8,7 @@ import { encodeBase64 } from '../../base/text.ts';
 import { timestamp } from '../../base/time.ts';
 import { type Problem, ProblemError, problemOf } from '../../controller/problem.ts';
 import type { Cluster } from '../../delivery/cluster.ts';
-import { hasStatus, isNotFound } from '../../kube/errors.ts';
-import { requestToken } from '../../kube/tokens.ts';
-import { AUDIENCE_REFUSAL } from '../../rbac/token-policy.ts';
+import { isNotFound } from '../../kube/errors.ts';
 import { EXPIRY_FIELD, printAuthFile } from '../../registry/auth-file.ts';
 import { AudienceGuard, apiAudienceProblem } from '../../sources/audience.ts';
 import { ExchangeError } from './failure.ts';
@@ -101,13 +99,15 @@ export class Exchanger {
     const identity = identityOf(object);
     if (!identity) throw new Error('the CRD let through a spec with no identity');
     const { account, audience } = identity;
-    const spec = { audiences: [audience], expirationSeconds: EXCHANGED_TOKEN_SECONDS };
+    const [client, subject] = [this.#cluster.clientFor(object), `serviceaccount/${keyOf(account)}`];
     try {
-      const token = await requestToken(this.#cluster.clientFor(object), account, spec);
-      await this.#audiences.refuseIfAccepted(audience, token, account);
-      return token;
+      const spec = { expirationSeconds: EXCHANGED_TOKEN_SECONDS };
+      return await this.#audiences.request(client, account, audience, spec);
     } catch (error) {
-      throw new ProblemError(accountProblem(`serviceaccount/${keyOf(account)}`, audience, error));
+      if (!isNotFound(error))
+        throw new ProblemError(problemOf(subject, 'request its token', error));
+      const message = 'it does not exist';
+      throw new ProblemError({ subject, reason: 'ExchangeFailed', message, stalled: false });
     }
   }
 
@@ -139,14 +139,4 @@ function remedy({ kind }: ExchangeError, token: Sensitive<string>): string {
   if (kind === 'unverified') return `. It must be able to reach the issuer ${String(iss)}`;
   if (kind !== 'untrusted') return '';
   return `. It must trust the issuer ${String(iss)}, the subject ${String(sub)} and the audience ${String(aud)}`;
-}
-
-function accountProblem(subject: string, audience: string, error: unknown): Problem {
-  if (isNotFound(error))
-    return { subject, reason: 'ExchangeFailed', message: 'it does not exist', stalled: false };
-  if (hasStatus(error, 403) && error.message.includes(AUDIENCE_REFUSAL)) {
-    const message = `the audience ${audience} has not been granted for it`;
-    return { subject, reason: 'AccessDenied', message };
-  }
-  return problemOf(subject, 'request its token', error);
 }

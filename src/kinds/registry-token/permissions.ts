@@ -1,10 +1,9 @@
-import { isUsualApiAudience } from '../../api/audience.ts';
+import { refuseApiAudience } from '../../api/audience.ts';
 import { REGISTRY_TOKENS } from '../../api/kinds.ts';
-import { InputError } from '../../base/errors.ts';
 import { keyOf } from '../../base/resource.ts';
-import { type Extras, type KindDeclaration, WATCH } from '../../rbac/declaration.ts';
+import { type Extras, type KindDeclaration } from '../../rbac/declaration.ts';
 import { PROBE_NAME } from '../../rbac/policy-probe.ts';
-import { controllerKeyGrant, kindGrants } from '../../rbac/tenancy.ts';
+import { controllerKeyGrant, finalizingGrants } from '../../rbac/tenancy.ts';
 import { EXCHANGES, tokenPolicy } from '../../rbac/token-policy.ts';
 import { TOKEN_FIELDS } from './fields.ts';
 import { identityOf } from './names.ts';
@@ -20,15 +19,7 @@ export const declaration: KindDeclaration = {
     jfrog: { providerName: PROBE_NAME },
   },
   extras,
-  grants: (install) => [
-    ...kindGrants(
-      install,
-      REGISTRY_TOKENS,
-      [...WATCH, 'patch'],
-      'See the objects, and hold each until it has cleared up',
-    ),
-    controllerKeyGrant(install),
-  ],
+  grants: (install) => [...finalizingGrants(install, REGISTRY_TOKENS), controllerKeyGrant(install)],
   policies: tokenPolicy,
   // It may request any token of its namespace's accounts already.
   adminRules: [{ apiGroups: [EXCHANGES.group], resources: [EXCHANGES.plural], verbs: ['request'] }],
@@ -36,11 +27,7 @@ export const declaration: KindDeclaration = {
 
 function extras(object: RegistryToken): Extras {
   const audience = identityOf(object)?.audience;
-  if (audience && isUsualApiAudience(audience)) {
-    throw new InputError(
-      `RegistryToken ${keyOf(object.metadata)}: API servers accept the audience ${audience}, so its tokens would be cluster credentials; choose one for the provider alone`,
-    );
-  }
+  if (audience) refuseApiAudience(`RegistryToken ${keyOf(object.metadata)}`, audience, 'provider');
   const { foreignHosts, caution } = providerFor(object.spec);
   const notes = foreignHosts.map(
     (host) => `the controller needs --token-host ${host}, which is not the provider's own`,

@@ -1,8 +1,8 @@
 import { SECOND } from '../../base/time.ts';
-import { type Problem, secretSubject } from '../../controller/problem.ts';
-import { type Change, type Plan, type Target, targetOf } from '../../delivery/change.ts';
+import { secretSubject } from '../../controller/problem.ts';
+import { type Plan, type Target, targetOf } from '../../delivery/change.ts';
 import type { Known } from '../../delivery/drivers/cache.ts';
-import { planSecret, type SecretChange } from '../../delivery/owned-secret.ts';
+import { planSecret, type SecretChange, withdrawalOf } from '../../delivery/owned-secret.ts';
 import type { Secret } from '../../kube/resources.ts';
 import type { Order } from './exchanger.ts';
 import { tokenSecretOf } from './names.ts';
@@ -83,7 +83,7 @@ export function planSecrets(inputs: SecretInputs, now: number): Plan<Write> {
     .flatMap((name) => secrets.get({ ...ref, name }) ?? [])
     .filter((secret) => isOwn(object, secret) && !secret.metadata.deletionTimestamp);
   const leftover = leftovers.length > 0;
-  const removals = leftovers.map(removalOf);
+  const removals = leftovers.map((secret) => withdrawalOf(secret, 'remove it'));
   if (deleting) return { changes: removals, leftover };
 
   const { changes, ...plan } = secrets.covers(ref) ? planOwnSecret(inputs, now) : { changes: [] };
@@ -96,19 +96,15 @@ function planOwnSecret(inputs: SecretInputs, now: number): Plan<Write> {
   const { object, tokens, token, exchange, rival } = inputs;
   const ref = tokenSecretOf(object);
   const existing = inputs.secrets.get(ref);
-  const problem = (reason: Problem['reason'], message: string) => [
-    { subject: secretSubject(ref), reason, message },
-  ];
-  if (existing && !isOwn(object, existing)) {
-    const message = 'it exists and was not made for this object; delete it, or set spec.secretName';
-    return { changes: [], problems: problem('Conflict', message) };
-  }
-  if (!existing && rival)
-    return {
-      changes: [],
-      problems: problem('Conflict', `${rival} wants this name too`),
-      due: now + SECOND,
-    };
+  const conflict = (message: string): Plan<Write> => ({
+    changes: [],
+    problems: [{ subject: secretSubject(ref), reason: 'Conflict', message }],
+  });
+  if (existing && !isOwn(object, existing))
+    return conflict(
+      'it exists and was not made for this object; delete it, or set spec.secretName',
+    );
+  if (!existing && rival) return { ...conflict(`${rival} wants this name too`), due: now + SECOND };
 
   const common = {
     target: targetOf('Secret', ref),
@@ -132,12 +128,3 @@ function planOwnSecret(inputs: SecretInputs, now: number): Plan<Write> {
     waits: true,
   };
 }
-
-const removalOf = (existing: Secret): Change<Write> => ({
-  target: targetOf('Secret', existing.metadata),
-  effect: 'withdraw',
-  loses: true,
-  write: { action: 'delete', existing },
-  action: 'remove it',
-  intent: 'remove',
-});

@@ -6,9 +6,10 @@ import {
   objectName,
   serviceAccountName,
   suspend,
-  withRule,
+  withRules,
 } from '../../api/schema.ts';
 import { reportedStatus, strandedPlacements } from '../../api/status.ts';
+import { time } from '../../api/times.ts';
 
 const LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
 const HOST = `${LABEL}(\\.${LABEL})*(:[0-9]{1,5})?`;
@@ -115,29 +116,24 @@ const fields = z.object({
   suspend,
 });
 
-const withOneProvider = withRule(
+const spec = withRules(
   fields,
-  (value) => PROVIDER_NAMES.filter((name) => value[name]).length === 1,
-  `[${PROVIDER_NAMES.map((name) => `has(self.${name})`).join(', ')}].exists_one(given, given)`,
-  `give exactly one of ${PROVIDER_NAMES.join(', ')}`,
+  [
+    (value) => PROVIDER_NAMES.filter((name) => value[name]).length === 1,
+    `[${PROVIDER_NAMES.map((name) => `has(self.${name})`).join(', ')}].exists_one(given, given)`,
+    `give exactly one of ${PROVIDER_NAMES.join(', ')}`,
+  ],
+  [
+    (value) => !!value.identity !== !!value.aws?.keysFrom,
+    'has(self.identity) != (has(self.aws) && has(self.aws.keysFrom))',
+    'give identity, or else aws.keysFrom',
+  ],
+  [
+    (value) => !value.aws || !value.identity || !!value.aws.roleArn,
+    '!has(self.aws) || !has(self.identity) || has(self.aws.roleArn)',
+    'with identity, aws needs a roleArn',
+  ],
 );
-
-const withOneCredential = withRule(
-  withOneProvider,
-  (value) => !!value.identity !== !!value.aws?.keysFrom,
-  'has(self.identity) != (has(self.aws) && has(self.aws.keysFrom))',
-  'give identity, or else aws.keysFrom',
-);
-
-const spec = withRule(
-  withOneCredential,
-  (value) => !value.aws || !value.identity || !!value.aws.roleArn,
-  '!has(self.aws) || !has(self.identity) || has(self.aws.roleArn)',
-  'with identity, aws needs a roleArn',
-);
-
-const time = (description: string) =>
-  z.string().optional().meta({ format: 'date-time', description });
 
 const status = reportedStatus.extend({
   strandedPlacements,

@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { duration } from '../../api/duration.ts';
 import { brakeStatus } from '../../api/holds.ts';
 import { type CustomObject, type KindSchema, suspend, targetFields } from '../../api/schema.ts';
 import {
@@ -9,6 +8,7 @@ import {
   restartStatus,
   tally,
 } from '../../api/status.ts';
+import { duration } from '../../api/times.ts';
 
 const PERCENTAGE = '^(100|[1-9][0-9]?)%$';
 const NO_LIMIT = 'must be a whole number above 0, or a percentage such as "10%"';

@@ -36,6 +36,11 @@ export const damageIn = ({ findings }: Bundle) => findings.filter(({ expired }) 
 export const describeFindings = (findings: Finding[]) =>
   findings.map(({ field, message }) => `${field} ${message}`).join('; ');
 
+export function findingsOnExpiry(field: string, certificate: X509Certificate, now: number) {
+  const end = certificate.validToDate.getTime();
+  return end < now ? [{ field, message: `expired on ${timestamp(end)}`, expired: true }] : [];
+}
+
 export function secretData(
   entries: Record<string, string | Uint8Array>,
 ): Sensitive<Record<string, string>> {
@@ -85,13 +90,7 @@ export class Inspection {
     this.#keys.push({ ...describeKey(name, certificate), ...(external && { external }) });
     this.#certificates.push(certificate);
     if (!certificate.ca) this.fault(certField, 'is not a CA certificate');
-    const end = certificate.validToDate.getTime();
-    if (end < this.#now)
-      this.#findings.push({
-        field: certField,
-        message: `expired on ${timestamp(end)}`,
-        expired: true,
-      });
+    this.#findings.push(...findingsOnExpiry(certField, certificate, this.#now));
     if (!key) return undefined;
     if (!certificate.checkPrivateKey(key))
       return this.fault(keyField, `does not match ${certField}`);

@@ -24,17 +24,8 @@ export interface CertificateRequest {
   issuer?: { certificate: X509Certificate; key: KeyObject };
 }
 
-export async function issueCertificate({
-  key,
-  subject,
-  notBefore,
-  days,
-  ca,
-  usages,
-  purposes,
-  dnsName,
-  issuer,
-}: CertificateRequest): Promise<string> {
+export async function issueCertificate(request: CertificateRequest): Promise<string> {
+  const { key, subject, notBefore, days, ca, usages, purposes, dnsName, issuer } = request;
   const publicKey = new x509.PublicKey(publicKeyDer(key));
   // As typed values, so that a user's common name is never read as a distinguished name or as hex.
   const name = new x509.Name(

@@ -31,14 +31,11 @@ export async function generateItems(items: BundleItem[], now: number) {
     async ({ name, password, bytes, ca }): Promise<[string, string | Buffer][]> => {
       if (password) return [[name, randomText(password.length, password.alphabet ?? ALPHANUMERIC)]];
       if (!ca) return [[name, randomBytes(bytes?.length ?? 0)]];
-      const request = {
+      const { crt, key } = await newPair('p256', {
         subject: { CN: ca.commonName ?? name.slice(0, 64) },
         notBefore: now - 5 * MINUTE,
         days: ca.days,
         ca: true,
-      };
-      const { crt, key } = await newPair('p256', {
-        ...request,
         usages: ['digitalSignature', 'keyCertSign', 'cRLSign'],
       });
       return [

@@ -1,8 +1,7 @@
 import { basename } from 'node:path';
 import { ownerOf } from '../../api/marks.ts';
-import { timestamp } from '../../base/time.ts';
 import type { Secret } from '../../kube/resources.ts';
-import type { Finding } from './bundle.ts';
+import { type Finding, findingsOnExpiry } from './bundle.ts';
 import { readCertificate, readPrivateKey } from './keys.ts';
 import { markOf } from './marks.ts';
 import { KUBEADM_PAIRS, type Suffix } from './names.ts';
@@ -53,7 +52,7 @@ export function checkLeaves(files: Files, suffix: Suffix, now: number): Finding[
   const ca = readCertificate(files.get(caPath) ?? '');
   if (!ca) return [];
   const present = LEAVES[suffix].filter((leaf) => files.has(`${leaf}.crt`));
-  return present.flatMap((leaf): Finding | [] => {
+  return present.flatMap((leaf): Finding | Finding[] => {
     const [field, keyField] = [`${leaf}.crt`, `${leaf}.key`];
     const certificate = readCertificate(files.get(field) ?? '');
     const key = readPrivateKey(files.get(keyField) ?? '');
@@ -61,7 +60,6 @@ export function checkLeaves(files: Files, suffix: Suffix, now: number): Finding[
     if (!files.has(keyField)) return { field: keyField, message: 'is missing' };
     if (!key || !certificate.checkPrivateKey(key))
       return { field: keyField, message: `does not match ${field}` };
-    const end = certificate.validToDate.getTime();
-    return end < now ? { field, message: `expired on ${timestamp(end)}`, expired: true } : [];
+    return findingsOnExpiry(field, certificate, now);
   });
 }

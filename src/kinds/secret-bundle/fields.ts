@@ -8,14 +8,9 @@ import { dropped, fewer } from '../../rbac/narrowing.ts';
 import { literal } from '../../rbac/policy.ts';
 import { actingAccount } from '../../rbac/tenancy.ts';
 import { MARKS } from './marks.ts';
-import { bootstrapSecretName, bundleSecretNames, derivedSecretNames, SUFFIXES } from './names.ts';
+import { allSecretNames, bootstrapSecretName, SUFFIXES } from './names.ts';
 import { likelyResourceOf } from './owner.ts';
 import type { SecretBundle } from './schema.ts';
-
-const secretsOf = (object: SecretBundle) => [
-  ...bundleSecretNames(object),
-  ...derivedSecretNames(object),
-];
 
 const clusterSecrets = (suffixes: string[]) =>
   `${literal(suffixes)}.map(suffix, variables.spec.?clusterName.orValue(object.metadata.name) + '-' + suffix)`;
@@ -43,7 +38,7 @@ const keep: Action<SecretBundle> = {
         account: actingAccount(object),
         namespace: object.metadata.namespace,
         resource: SECRETS,
-        names: secretsOf(object),
+        names: allSecretNames(object),
         verbs: [...READ, 'create', 'patch'],
         why: 'Create the Secrets of the bundle; it may never delete one',
       },
@@ -64,7 +59,7 @@ const giveOwner: Action<SecretBundle> = {
   ],
   needs(object) {
     const { ownerRef, bootstrapData = [] } = object.spec;
-    const names = secretsOf(object).flatMap((secret) => {
+    const names = allSecretNames(object).flatMap((secret) => {
       const entry = bootstrapData.find(({ name }) => bootstrapSecretName(name) === secret);
       const owner = entry?.ownerRef ?? ownerRef;
       return owner ? ownerGrantNames(secret, owner) : [];

@@ -1,17 +1,13 @@
 import { ownerOf } from '../../api/marks.ts';
-import { type Bundle, damageIn, describeFindings } from './bundle.ts';
+import { damageIn, describeFindings } from './bundle.ts';
 import { markOf } from './marks.ts';
 import { bundleSecretNames, derivedSecretNames } from './names.ts';
-import type { BundleFacts } from './plan-bundle.ts';
+import { planBundle } from './plan-bundle.ts';
 import { PROFILES, type Secrets } from './profiles.ts';
 import type { SecretBundle } from './schema.ts';
 
-/** Reads what there is of a bundle, for `planBundle` to judge. */
-export function gather(
-  object: SecretBundle,
-  secrets: Secrets,
-  now: number,
-): { facts: BundleFacts; bundle?: Bundle } {
+/** Reads what there is of a bundle, and has `planBundle` judge it. */
+export function gather(object: SecretBundle, secrets: Secrets, now: number) {
   const names = bundleSecretNames(object);
   const own = names.flatMap((name) => secrets.get(name) ?? []);
   const derived = derivedSecretNames(object).flatMap((name) => secrets.get(name) ?? []);
@@ -19,7 +15,7 @@ export function gather(
     own.length > 0 ? PROFILES[object.spec.profile].read(object, secrets, now) : undefined;
   const damage = bundle && describeFindings(damageIn(bundle).slice(0, 3));
   const whole = own.length === names.length && !damage;
-  const facts = {
+  const state = {
     present: own.map(({ metadata }) => metadata.name),
     missing: names.filter((name) => !secrets.has(name)),
     marked: own.some((secret) => ownerOf(secret, 'bundle')),
@@ -34,5 +30,5 @@ export function gather(
     generating: markOf(object, 'generating') !== undefined,
     regenerate: object.spec.regenerate,
   };
-  return { facts, bundle };
+  return { state, bundle, verdict: planBundle(state) };
 }

@@ -7,6 +7,7 @@ import {
   X509Certificate,
 } from 'node:crypto';
 import { promisify } from 'node:util';
+import pLimit from 'p-limit';
 import { attempt } from '../../base/errors.ts';
 import { timestamp } from '../../base/time.ts';
 import type { PublicKeyInfo } from './schema.ts';
@@ -17,7 +18,7 @@ const TALOS_LABEL = 'ED25519 PRIVATE KEY';
 export type KeyKind = 'p256' | 'ed25519' | 'rsa2048' | 'rsa4096';
 
 const generate = promisify(generateKeyPair);
-let rsaQueue: Promise<unknown> = Promise.resolve();
+const oneAtATime = pLimit(1);
 
 /**
  * RSA keys are made one at a time: each holds a thread for a second, and sealing and file access
@@ -26,14 +27,8 @@ let rsaQueue: Promise<unknown> = Promise.resolve();
 export async function generateKey(kind: KeyKind): Promise<KeyObject> {
   if (kind === 'ed25519') return (await generate('ed25519')).privateKey;
   if (kind === 'p256') return (await generate('ec', { namedCurve: 'P-256' })).privateKey;
-  const pair = rsaQueue.then(() =>
-    generate('rsa', { modulusLength: kind === 'rsa2048' ? 2048 : 4096 }),
-  );
-  rsaQueue = pair.then(
-    () => undefined,
-    () => undefined,
-  );
-  return (await pair).privateKey;
+  const modulusLength = kind === 'rsa2048' ? 2048 : 4096;
+  return (await oneAtATime(() => generate('rsa', { modulusLength }))).privateKey;
 }
 
 /** In the encoding and with the label that talosctl and kubeadm write. */

@@ -27,15 +27,12 @@ export async function generateKubeadm(suffixes: Suffix[], now: number): Promise<
 }
 
 function authority(name: string, now: number) {
-  const request = {
+  return newPair('rsa2048', {
     subject: { CN: name },
     dnsName: name,
     notBefore: now - 5 * MINUTE,
     days: 3650,
     ca: true,
-  };
-  return newPair('rsa2048', {
-    ...request,
     usages: ['digitalSignature', 'keyEncipherment', 'keyCertSign'],
   });
 }

@@ -43,3 +43,6 @@ export function derivedSecretNames(object: SecretBundle): string[] {
     ...(object.spec.bootstrapData ?? []).map(({ name }) => bootstrapSecretName(name)),
   ];
 }
+
+export const allSecretNames = (object: SecretBundle) =>
+  bundleSecretNames(object).concat(derivedSecretNames(object));

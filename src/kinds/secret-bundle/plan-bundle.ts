@@ -1,4 +1,4 @@
-export interface BundleFacts {
+export interface BundleState {
   /** The bundle's own Secrets. */
   present: string[];
   missing: string[];
@@ -23,9 +23,9 @@ export type Verdict = { action: 'use' | 'generate' } | { action: 'lost'; message
  * The one decision that must never be wrong: `generate` only when nothing shows that a bundle has
  * ever been in use.
  */
-export function planBundle(facts: BundleFacts): Verdict {
-  const { present, missing, marked, damage, fingerprint, derived, recorded, generating } = facts;
-  const released = recorded === undefined || facts.regenerate === recorded;
+export function planBundle(state: BundleState): Verdict {
+  const { present, missing, marked, damage, fingerprint, derived, recorded, generating } = state;
+  const released = recorded === undefined || state.regenerate === recorded;
   const lost = (what: string, left: string[]): Verdict => {
     const steps = [
       left.length > 0 && `delete ${left.join(', ')}`,

@@ -3,9 +3,8 @@ import type { Runtime } from '../../controller/runtime.ts';
 import type { Preview } from '../../delivery/runner.ts';
 import { SECRETS } from '../../kube/resources.ts';
 import { gather } from './gather.ts';
-import { bundleSecretNames, derivedSecretNames } from './names.ts';
+import { allSecretNames } from './names.ts';
 import { ownerProblem } from './owner.ts';
-import { planBundle } from './plan-bundle.ts';
 import { derivations, disagreement } from './plan-derived.ts';
 import type { Secrets } from './profiles.ts';
 import { ownerChanges, ownersAfterRestore } from './reconcile-derived.ts';
@@ -18,21 +17,17 @@ export async function previewBundle(
   object: SecretBundle,
 ): Promise<Preview> {
   const { namespace, name } = object.metadata;
-  const names = [...bundleSecretNames(object), ...derivedSecretNames(object)];
+  const names = allSecretNames(object);
   const secrets: Secrets = new Map();
   for (const one of names) {
     const secret = await client.get(SECRETS, { namespace, name: one });
     if (secret) secrets.set(one, secret);
   }
-  const { facts, bundle } = gather(object, secrets, now());
-  const verdict = planBundle(facts);
-  if (verdict.action === 'lost')
-    return {
-      changes: [],
-      problems: [
-        { subject: secretSubject(object.metadata), reason: 'BundleLost', message: verdict.message },
-      ],
-    };
+  const { verdict, bundle } = gather(object, secrets, now());
+  if (verdict.action === 'lost') {
+    const subject = secretSubject(object.metadata);
+    return { changes: [], problems: [{ subject, reason: 'BundleLost', message: verdict.message }] };
+  }
 
   const isMissing = names.some((one) => !secrets.has(one)) && !ownersAfterRestore(object, secrets);
   const owners = new Set([

@@ -24,23 +24,19 @@ export async function addItems(
 ): Promise<Secret> {
   const missing = missingItems(object, secret);
   if (missing.length === 0) return secret;
-  if (!isOurs(secret, object)) {
-    const message = `it is not Keyward's to change, and lacks ${missing.flatMap(keysOf).join(', ')}`;
-    throw new ProblemError({
-      subject: secretSubject(secret.metadata),
-      reason: 'Conflict',
-      message,
-    });
-  }
-  const data = (await generateItems(missing, now)).reveal();
-  const generated = printSizes(
-    new Map([...parseSizes(markOf(secret, 'generated')), ...sizesOf(data)]),
-  );
-  const metadata = {
-    resourceVersion: secret.metadata.resourceVersion,
-    annotations: { [MARKS.generated]: generated },
-  };
-  return await client.patch(SECRETS, secret.metadata, { metadata, data });
+  const subject = secretSubject(secret.metadata);
+  const message = `it is not Keyward's to change, and lacks ${missing.flatMap(keysOf).join(', ')}`;
+  if (!isOurs(secret, object)) throw new ProblemError({ subject, reason: 'Conflict', message });
+  return await client.patch(SECRETS, secret.metadata, await patchWithNew(missing, secret, now));
+}
+
+/** Gives these items new values, on condition that the Secret is as it was read. */
+export async function patchWithNew(items: BundleItem[], secret: Secret, now: number) {
+  const data = (await generateItems(items, now)).reveal();
+  // A new value may be shorter than an old one, which would otherwise read as damage.
+  const sizes = new Map([...parseSizes(markOf(secret, 'generated')), ...sizesOf(data)]);
+  const annotations = { [MARKS.generated]: printSizes(sizes) };
+  return { metadata: { resourceVersion: secret.metadata.resourceVersion, annotations }, data };
 }
 
 export function unfinishedRotation(secret: Secret | undefined): Problem | undefined {

@@ -16,13 +16,12 @@ import { type Bundle, describeFindings } from './bundle.ts';
 import { whyInvalid } from './custom.ts';
 import { gather } from './gather.ts';
 import { createOnce, MARKS, markOf } from './marks.ts';
-import { bundleSecretNames, clusterNameOf, derivedSecretNames } from './names.ts';
+import { allSecretNames, bundleSecretNames, clusterNameOf, derivedSecretNames } from './names.ts';
 import { ownerProblem } from './owner.ts';
-import { planBundle } from './plan-bundle.ts';
 import { PROFILES, type Secrets } from './profiles.ts';
 import { keepDerived, ownerChanges, renewTalosconfig, syncOwner } from './reconcile-derived.ts';
 import { addItems, itemSizes, unfinishedRotation } from './reconcile-items.ts';
-import type { SecretBundle } from './schema.ts';
+import type { PublicKeyInfo, SecretBundle } from './schema.ts';
 
 const RETRY = 5 * SECOND;
 
@@ -48,28 +47,19 @@ export function bundleReconciler(
    * cost a cluster.
    */
   async function observe(object: SecretBundle): Promise<Observed> {
-    const observed: Observed = {
-      client: clientFor(runtime, object),
-      secrets: new Map(),
-      failures: new Map(),
-    };
-    await pLimit(8).map(
-      [...bundleSecretNames(object), ...derivedSecretNames(object)],
-      async (name) => {
-        const ref = { namespace: object.metadata.namespace, name };
-        session.watches.use(
-          observed.client,
-          { resource: SECRETS, ...ref, metadataOnly: true },
-          () => session.wake(),
-        );
-        try {
-          const secret = await observed.client.get(SECRETS, ref);
-          if (secret) observed.secrets.set(name, secret);
-        } catch (error) {
-          observed.failures.set(name, problemOf(secretSubject(ref), 'read it', error));
-        }
-      },
-    );
+    const client = clientFor(runtime, object);
+    const observed: Observed = { client, secrets: new Map(), failures: new Map() };
+    await pLimit(8).map(allSecretNames(object), async (name) => {
+      const ref = { namespace: object.metadata.namespace, name };
+      const spec = { resource: SECRETS, ...ref, metadataOnly: true };
+      session.watches.use(client, spec, () => session.wake());
+      try {
+        const secret = await client.get(SECRETS, ref);
+        if (secret) observed.secrets.set(name, secret);
+      } catch (error) {
+        observed.failures.set(name, problemOf(secretSubject(ref), 'read it', error));
+      }
+    });
     session.watches.sweep();
     return observed;
   }
@@ -188,13 +178,9 @@ export function bundleReconciler(
 
   return async (seen) => {
     if (seen.metadata.deletionTimestamp) return undefined;
-    if (seen.spec.suspend)
-      return {
-        problems: [],
-        summary: '',
-        expiries: expiriesOf(seen.status?.keys),
-        status: seen.status,
-      };
+    // Certificates go on expiring while they are not looked at.
+    const [keys, expiries] = [seen.status?.keys, expiriesOf(seen.status?.keys)];
+    if (seen.spec.suspend) return { problems: [], summary: '', expiries, status: seen.status };
     const stopped = (
       problems: Problem[],
       fingerprint = markOf(seen, 'fingerprint'),
@@ -216,14 +202,13 @@ export function bundleReconciler(
     // be generated.
     if (observed.failures.size > 0 && !names.every((name) => observed.secrets.has(name))) {
       session.wake(RETRY);
-      // Certificates go on expiring while they cannot be read.
-      const [outcome, keys] = [stopped([...observed.failures.values()]), seen.status?.keys];
-      return { ...outcome, expiries: expiriesOf(keys), status: { ...outcome.status, keys } };
+      const outcome = stopped([...observed.failures.values()]);
+      return { ...outcome, expiries, status: { ...outcome.status, keys } };
     }
 
     let object: SecretBundle | undefined = seen;
-    let { facts, bundle } = gather(seen, observed.secrets, now());
-    if (planBundle(facts).action === 'generate') {
+    let { state, bundle, verdict } = gather(seen, observed.secrets, now());
+    if (verdict.action === 'generate') {
       const problem = await ownerProblem(observed.client, seen, seen.spec.ownerRef);
       if (problem) {
         session.wake(mayPass(problem) ? RETRY : HOUR);
@@ -231,38 +216,24 @@ export function bundleReconciler(
       }
       object = await generate(seen, observed);
       if (!object) return undefined;
-      ({ facts, bundle } = gather(object, observed.secrets, now()));
+      ({ state, bundle, verdict } = gather(object, observed.secrets, now()));
     }
-    const verdict = planBundle(facts);
     if (verdict.action !== 'lost') return bundle && (await use(object, observed, bundle));
 
     const live = await unchanged(object);
     if (!live) return undefined;
     // A SecretBundle that was made again learns the fingerprint from what is left, and keeps it
     // when that is cleared.
-    if (facts.recorded) await mark(live, { fingerprint: facts.recorded });
-    return stopped(
-      [
-        {
-          subject: secretSubject({ ...seen.metadata, name: facts.missing[0] ?? names[0] ?? '' }),
-          reason: 'BundleLost',
-          message: verdict.message,
-        },
-      ],
-      facts.recorded,
-    );
+    if (state.recorded) await mark(live, { fingerprint: state.recorded });
+    const subject = secretSubject({ ...seen.metadata, name: state.missing[0] ?? names[0] ?? '' });
+    return stopped([{ subject, reason: 'BundleLost', message: verdict.message }], state.recorded);
   };
 }
 
-function expiriesOf(
-  keys: NonNullable<SecretBundle['status']>['keys'] = [],
-): BundleOutcome['expiries'] {
-  return keys.flatMap(({ name, fingerprint, expires }) =>
-    expires
-      ? { what: 'certificate' as const, item: name, fingerprint, at: Date.parse(expires) }
-      : [],
+const expiriesOf = (keys: PublicKeyInfo[] = []): BundleOutcome['expiries'] =>
+  keys.flatMap(({ name: item, fingerprint, expires }) =>
+    expires ? { what: 'certificate' as const, item, fingerprint, at: Date.parse(expires) } : [],
   );
-}
 
 /**
  * Where OwnerReferencesPermissionEnforcement is on, changing an owner takes the right to delete,

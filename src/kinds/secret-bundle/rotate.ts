@@ -5,12 +5,12 @@ import { pathsIn } from '../../base/template.ts';
 import type { Client } from '../../kube/client.ts';
 import { SECRETS, type Secret } from '../../kube/resources.ts';
 import { secretData } from './bundle.ts';
-import { generateItems, keysOf, parseSizes, previousKey, printSizes, sizesOf } from './custom.ts';
+import { keysOf, parseSizes, previousKey } from './custom.ts';
 import { gather } from './gather.ts';
 import { isOurs, MARKS, markOf } from './marks.ts';
 import { bootstrapSecretName } from './names.ts';
-import { planBundle } from './plan-bundle.ts';
 import { PROFILES } from './profiles.ts';
+import { patchWithNew } from './reconcile-items.ts';
 import type { BundleItem, SecretBundle } from './schema.ts';
 import { render } from './template.ts';
 
@@ -50,7 +50,9 @@ export async function rotateItem(
   const resumed = markOf(secret, 'rotating') === name;
   if (!resumed) {
     if (!dropPrevious) refuseIfPreviousExists(secret, item);
-    const change = await rotation(secret, item);
+    const change = await patchWithNew([item], secret, Date.now());
+    change.metadata.annotations[MARKS.rotating] = name;
+    for (const key of keysOf(item)) change.data[previousKey(key)] = own(secret.data, key) ?? '';
     // What would stop a derived Secret from following is met while nothing has changed yet.
     const rehearsed = await client.patch(SECRETS, ref, change, { dryRun: true });
     await follow(client, object, rehearsed, followers, { dryRun: true });
@@ -88,7 +90,7 @@ function itemToRotate({ metadata, spec }: SecretBundle, name: string): BundleIte
 function secretToRotate(object: SecretBundle, item: BundleItem, secret?: Secret): Secret {
   const subject = `the Secret ${keyOf(object.metadata)}`;
   const secrets = new Map(secret && [[secret.metadata.name, secret]]);
-  const verdict = planBundle(gather(object, secrets, Date.now()).facts);
+  const { verdict } = gather(object, secrets, Date.now());
   if (verdict.action === 'lost') throw new Error(`${subject}: ${verdict.message}`);
   if (!secret || keysOf(item).some((key) => own(secret.data, key) === undefined))
     throw new Error(`${subject} does not hold ${item.name} yet`);
@@ -131,18 +133,6 @@ async function followersOf(client: Client, object: SecretBundle, item: BundleIte
     followers.push({ secret, template });
   }
   return followers;
-}
-
-async function rotation(secret: Secret, item: BundleItem) {
-  const data = (await generateItems([item], Date.now())).reveal();
-  const old = keysOf(item).map((key) => [previousKey(key), own(secret.data, key)]);
-  // A new value may be shorter than the old one, which would otherwise read as damage.
-  const sizes = new Map([...parseSizes(markOf(secret, 'generated')), ...sizesOf(data)]);
-  const annotations = { [MARKS.generated]: printSizes(sizes), [MARKS.rotating]: item.name };
-  return {
-    metadata: { resourceVersion: secret.metadata.resourceVersion, annotations },
-    data: { ...data, ...Object.fromEntries(old) },
-  };
 }
 
 /** The controller may not overwrite any Secret of a bundle, so this falls to the caller. */

@@ -8,6 +8,7 @@ import {
   withRule,
 } from '../../api/schema.ts';
 import { reportedStatus, tally } from '../../api/status.ts';
+import { time } from '../../api/times.ts';
 
 /** Makes `clusterctl move` take an object, or on a CRD every object of that kind. */
 export const MOVE_LABEL = 'clusterctl.cluster.x-k8s.io/move';
@@ -135,10 +136,7 @@ const spec = withRule(
 const publicKey = z.object({
   name: z.string().describe('The field of the bundle.'),
   fingerprint: z.string().describe('The SHA-256 of its public key, in DER.'),
-  expires: z
-    .string()
-    .optional()
-    .meta({ format: 'date-time', description: 'When its certificate expires.' }),
+  expires: time('When its certificate expires.'),
   external: z.boolean().optional().describe('Whether its private key is kept elsewhere.'),
 });
 

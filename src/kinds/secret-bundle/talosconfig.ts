@@ -23,15 +23,12 @@ export interface Talosconfig {
 }
 
 async function adminPair(issuer: Authority, now: number) {
-  const request = {
+  const { crt, key } = await newPair('ed25519', {
     subject: { O: 'os:admin' },
     notBefore: now - 5 * MINUTE,
     days: 365,
     ca: false,
     issuer,
-  };
-  const { crt, key } = await newPair('ed25519', {
-    ...request,
     usages: ['digitalSignature'],
     purposes: ['clientAuth'],
   });

@@ -12,6 +12,7 @@ import {
   targetFields,
   withdrawAfter,
   withRule,
+  withRules,
 } from '../../api/schema.ts';
 import { copyStatus, restartStatus } from '../../api/status.ts';
 
@@ -158,12 +159,11 @@ const fields = z.object({
   ...brakeFields,
 });
 
-type Fields = z.infer<typeof fields>;
-
 const TARGET_KIND =
   "(has(self.target) && has(self.target.kind) ? self.target.kind : has(self.source) ? self.source.kind : 'Secret')";
 
-const RULES: [holds: (spec: Fields) => boolean, rule: string, message: string][] = [
+const spec = withRules(
+  fields,
   [
     (one) => !one.source !== !one.sources && !one.sources === !one.template,
     'has(self.source) != has(self.sources) && has(self.sources) == has(self.template)',
@@ -195,9 +195,7 @@ const RULES: [holds: (spec: Fields) => boolean, rule: string, message: string][]
     `!has(self.adoptFrom) || (has(self.source) && ${TARGET_KIND} == self.source.kind)`,
     'adoptFrom needs one source, and copies of its kind',
   ],
-];
-
-const spec = RULES.reduce((schema, rule) => withRule(schema, ...rule), fields);
+);
 
 const status = copyStatus.extend(restartStatus);
 

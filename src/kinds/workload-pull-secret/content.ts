@@ -1,5 +1,6 @@
 import { WORKLOAD_PULL_SECRETS } from '../../api/kinds.ts';
 import { ANNOTATIONS } from '../../api/names.ts';
+import { attempt } from '../../base/errors.ts';
 import { isObject, parseJson } from '../../base/json.ts';
 import { Sensitive } from '../../base/sensitive.ts';
 import { encodeBase64 } from '../../base/text.ts';
@@ -106,24 +107,15 @@ function render(kept: Kept<Logins>[], held: Map<string, Entries>): ReturnType<Re
 /** `undefined` if the copy has been edited so that its entries can no longer be told apart. */
 function entriesByOrigin({ metadata, data }: CachedCopy): Map<string, Entries> | undefined {
   const positions = parseJson(metadata.annotations?.[ANNOTATIONS.origins] ?? '');
-  let entries: Entries;
-  try {
-    entries = authFileOf(data).entries.reveal();
-  } catch {
+  const entries = attempt(() => authFileOf(data))?.entries.reveal();
+  if (!entries || !isObject(positions) || Object.values(positions).flat().length !== entries.size)
     return undefined;
-  }
   const keys = [...entries.keys()].toSorted();
-  if (!isObject(positions) || Object.values(positions).flat().length !== keys.length)
-    return undefined;
   return new Map(
     Object.entries(positions).map(([source, list]) => {
       const ours = new Set(Array.isArray(list) ? list : []);
-      return [
-        source,
-        new Map(
-          keys.filter((_, position) => ours.has(position)).map((key) => [key, entries.get(key)]),
-        ),
-      ];
+      const own = keys.filter((_, position) => ours.has(position));
+      return [source, new Map(own.map((key) => [key, entries.get(key)]))];
     }),
   );
 }

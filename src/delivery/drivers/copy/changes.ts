@@ -55,15 +55,6 @@ export const unmark = (existing: CachedCopy): Change<Write> => ({
   intent: `unmark ${existing.metadata.annotations?.[ANNOTATIONS.restart]}`,
 });
 
-export const withdrawalOf = (existing: CachedCopy): Change<Write> => ({
-  target: targetOf(existing.kind, existing.metadata),
-  effect: 'withdraw',
-  loses: true,
-  write: { action: 'delete', existing },
-  action: 'delete the copy',
-  intent: 'delete',
-});
-
 export function replacing(
   change: Change<Write>,
   held: Content | undefined,

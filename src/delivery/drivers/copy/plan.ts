@@ -4,6 +4,7 @@ import { ANNOTATIONS } from '../../../api/names.ts';
 import type { Problem } from '../../../controller/problem.ts';
 import { type Change, type Plan, type Target, targetOf } from '../../change.ts';
 import type { CachedCopy, Content } from '../../copies.ts';
+import { withdrawalOf } from '../../owned-secret.ts';
 import { takingOver } from '../../take-over.ts';
 import { hasValues } from '../../worse.ts';
 import { isOffLimits } from '../namespaces.ts';
@@ -14,7 +15,6 @@ import {
   restoring,
   unmark,
   wantedCopy,
-  withdrawalOf,
   writeOf,
 } from './changes.ts';
 import {
@@ -205,7 +205,7 @@ function planNamespace(
 
   const withdrawals = leftovers
     .filter((one) => locationOfCopy(one) === wanted || !awaitsSuccessor(copy))
-    .map(withdrawalOf);
+    .map((one) => withdrawalOf(one, 'delete the copy'));
   // A renamed copy stays until the accounts have moved on to the new name.
   const waits =
     belongs(copy) &&

@@ -1,8 +1,3 @@
-import { TOKEN_POLICY } from '../../rbac/token-policy.ts';
-
-/** What the controller and its admission policies must agree on. */
-export const POLICIES = { secrets: 'identities', tokens: TOKEN_POLICY } as const;
-
 /** Under write-only access, these messages are how the controller learns whose a Secret is. */
 export const REFUSALS = {
   otherPair: "an identity's Secret may not pass to another account or identity",
