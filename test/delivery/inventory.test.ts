@@ -10,9 +10,9 @@ import {
   WORKLOAD_PULL_SECRETS as WPS,
 } from '../../src/api/kinds.ts';
 import { refOf, typeMeta } from '../../src/base/resource.ts';
-import { HOUR, MINUTE } from '../../src/base/time.ts';
+import { HOUR, MINUTE, SECOND } from '../../src/base/time.ts';
 import { SECRETS } from '../../src/kube/resources.ts';
-import { runOnClock } from '../support/clock.ts';
+import { spawnOnClock } from '../support/clock.ts';
 import { inspect } from '../support/copies.ts';
 import { auth, poolOfOne, poolSpec, REGISTRY } from '../support/pools.ts';
 import { expectNoLeak, login } from '../support/rules.ts';
@@ -101,6 +101,9 @@ describe('nothing is taken away before its replacement is accepted', () => {
       await cluster.secret(`infra/${stage}`, pair(stage));
       await keyward.create(SHS, own(stage), spec(stage, `${stage}-*`));
       await becomes(stage, 'Ready');
+      // Ages are in whole seconds, and dev must be the older.
+      const created = Date.parse((await get(SHS, own(stage))).metadata.creationTimestamp);
+      await expect.poll(() => Date.now()).toBeGreaterThan(created + SECOND);
     }
     const wide = { ...typeMeta(SHS), metadata: refOf(own('dev')), spec: spec('dev', '*-a') };
     const { stdout } = await cluster.keyward(['diff', '-f', '-'], JSON.stringify(wide));
@@ -205,30 +208,39 @@ describe('restarts follow content', () => {
 });
 
 describe('on a clock that jumps', () => {
-  const clock = { offset: 0 };
   beforeAll(() => controller.stop());
 
-  test('a copy whose grant went with its namespace stays on record, and the object unready', async () => {
-    await runOnClock(keyward, SHS, clock);
-    const grants = await share('dropped');
-    await keyward.revoke(grants.filter(({ metadata }) => metadata.namespace === 'b'));
-    await keyward.declare(SHS, own('dropped'), specOf('dropped', { namespaces: { names: ['a'] } }));
-    await becomes('dropped', 'AccessDenied', 'keyward prune');
+  // A watch that is open outlives its grant, and only the deletion is refused. A new one is refused too.
+  test.for(['open', 'new'])(
+    'a copy whose grant went with its namespace stays on record, and the object unready (%s watch)',
+    async (name) => {
+      const first = await spawnOnClock(keyward);
+      const grants = await share(name);
+      if (name === 'new') await first.stop();
+      await keyward.revoke(grants.filter(({ metadata }) => metadata.namespace === 'b'));
+      await keyward.declare(SHS, own(name), specOf(name, { namespaces: { names: ['a'] } }));
+      const { setClock } = name === 'new' ? await spawnOnClock(keyward) : first;
+      await becomes(name, 'AccessDenied');
 
-    clock.offset = 10 * MINUTE;
-    await cluster.secret('infra/dropped', pair(2), TLS);
-    await expect.poll(() => cluster.secretData('a/dropped')).toEqual(pair(2));
-    await becomes('dropped', 'AccessDenied', 'keyward prune');
-    const { metadata, status } = await get(SHS, own('dropped'));
-    expect(status.strandedPlacements).toBe(1);
-    expect(metadata.annotations['keyward.dev/placements']).toContain('"b"');
-  });
+      const { observedSources } = (await get(SHS, own(name))).status;
+      setClock(10 * MINUTE);
+      await cluster.secret(`infra/${name}`, pair(2), TLS);
+      await expect.poll(() => cluster.secretData(`a/${name}`)).toEqual(pair(2));
+      await expect
+        .poll(() => get(SHS, own(name)))
+        .not.toMatchObject({ status: { observedSources } });
+      const { metadata, status } = await get(SHS, own(name));
+      expect(metadata.annotations['keyward.dev/placements']).toContain('"b"');
+      expect(status.strandedPlacements).toBe(1);
+      await becomes(name, 'AccessDenied', 'keyward prune');
+    },
+  );
 
   test('a step back holds up no repair', async () => {
-    await runOnClock(keyward, SHS, clock);
+    const { setClock } = await spawnOnClock(keyward);
     await share('repaired');
-    for (const step of [0, HOUR, HOUR]) {
-      clock.offset -= step;
+    for (const hours of [0, 1, 2]) {
+      setClock(-hours * HOUR);
       await admin.delete(SECRETS, refOf('a/repaired'));
       await expect.poll(() => cluster.secretData('a/repaired')).toEqual(pair(1));
     }

@@ -53,7 +53,7 @@ const stalledBy = (name) => async () => {
 };
 
 describe.concurrent("a webhook's denial is a refusal, whatever its code", () => {
-  test.for([401, 404, 409, 429, 500])('a copy denied with %i', async (code, { expect }) => {
+  test.for([401, 403, 404, 409, 429, 500])('a copy denied with %i', async (code, { expect }) => {
     const name = `create-${code}`;
     const denial = deny(`CREATE ${name}/${name}`, code);
     await share(name);

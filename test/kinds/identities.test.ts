@@ -527,4 +527,32 @@ test('renewal, on an injected clock and a server that grants less than was asked
     .toBe('system:serviceaccount:renew:default');
 });
 
+test('a scoped install follows labels, and leaves a clone where it has issued nothing', async () => {
+  const [name, key] = ['scoped', 'own-home/scoped'];
+  await cluster.namespace('served', { scoped: 'yes' });
+  await cluster.namespace('cloned');
+  for (const namespace of ['served', 'cloned']) await see.addAccount(`${namespace}/one`);
+  const flags = ['--features=identities', '--namespace=own-home', '--namespaces=served,cloned'];
+  const scoped = await Installation.into(cluster, flags);
+  await controller.stop();
+  const namespaces = { selector: { matchLabels: { scoped: 'yes' } } };
+  await scoped.create(RID, key, specFor(name, ['*'], { namespaces }));
+  controller = await scoped.controller();
+  await scoped.wait(RID, key);
+  expect(await reviewed(await tokenIn('served/one-scoped'))).toBe(
+    'system:serviceaccount:served:one',
+  );
+
+  await controller.stop();
+  const { metadata, type, data } = await cluster.admin.get(SECRETS, refOf('served/one-scoped'));
+  const { labels, annotations } = metadata;
+  const clone = { ...refOf('cloned/one-scoped'), labels, annotations };
+  await cluster.admin.create(SECRETS, { metadata: clone, type, data });
+  await cluster.admin.patch(NAMESPACES, { name: 'served' }, { metadata: { labels: null } });
+  controller = await scoped.controller();
+  await expect.poll(() => secretsIn('served')).toEqual([]);
+  await scoped.wait(RID, key);
+  expect(await secretsIn('cloned')).toEqual(['one-scoped']);
+});
+
 test('every Secret was read by name', () => expectReadsByName(cluster));

@@ -1,4 +1,6 @@
+import { renameSync } from 'node:fs';
 import { onTestFinished } from 'vitest';
+import { fileWith } from '../../sandbox/process.ts';
 import { Manager } from '../../src/controller/manager.ts';
 import { Metrics } from '../../src/controller/metrics.ts';
 import { clusterOf } from '../../src/delivery/cluster.ts';
@@ -32,4 +34,16 @@ export async function runOnClock(keyward, resource, clock, server) {
   };
   onTestFinished(stop);
   return stop;
+}
+
+/** Starts the `keyward` program as the controller. `setClock` puts its wall clock ahead or back. */
+export async function spawnOnClock(keyward) {
+  const offset = fileWith('0');
+  const preload = `const { now } = Date;
+Date.now = () => now() + Number(require('node:fs').readFileSync(${JSON.stringify(offset)}));`;
+  const env = { NODE_OPTIONS: `--require=${fileWith(preload, 'clock.cjs')}` };
+  const controller = await keyward.controller([], undefined, env);
+  const stop = () => controller.stop();
+  onTestFinished(stop);
+  return { stop, setClock: (ahead) => renameSync(fileWith(String(ahead)), offset) };
 }
