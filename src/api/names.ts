@@ -126,6 +126,3 @@ export const isNamespaceName = (text: unknown): text is string =>
   typeof text === 'string' && text.length <= 63 && DNS_LABEL.test(text);
 export const isObjectName = (text: unknown): text is string =>
   typeof text === 'string' && text.length <= 253 && DNS_SUBDOMAIN.test(text);
-
-/** The fields of a RegistryToken that each stand for one provider. */
-export const PROVIDER_NAMES = ['aws', 'google', 'azure', 'quay', 'jfrog', 'exchange'] as const;

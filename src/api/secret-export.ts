@@ -7,7 +7,7 @@ import {
   suspend,
   withRule,
 } from './schema.ts';
-import { reportedStatus, tally } from './status.ts';
+import { countField, reportedStatus } from './status.ts';
 
 /** Admission asks about each name, and has the budget for about this many questions. */
 const MAX_EXPORTED = 10;
@@ -27,7 +27,7 @@ const spec = withRule(
 );
 
 const status = reportedStatus.extend({
-  offered: tally('The named Secrets and ConfigMaps that exist and can be read.'),
+  offered: countField('The named Secrets and ConfigMaps that exist and can be read.'),
 });
 
 export type SecretExport = CustomObject<z.infer<typeof spec>, z.infer<typeof status>>;

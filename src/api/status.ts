@@ -64,9 +64,9 @@ export const reportedStatus = z.object({
 
 export type ReportedStatus = z.infer<typeof reportedStatus>;
 
-export const tally = (description: string) => z.int().optional().describe(description);
+export const countField = (description: string) => z.int().optional().describe(description);
 
-export const strandedPlacements = tally(
+export const strandedPlacements = countField(
   'Places where an earlier spec may have left something that the controller can no longer reach.',
 );
 
@@ -112,16 +112,16 @@ const targetStatus = reportedStatus.extend({
     .describe("For a selector or a pattern in a scoped install, the install's namespaces."),
 });
 
-export const accountTallies = {
-  matchedAccounts: tally('Chosen ServiceAccounts that exist.'),
-  deliveredAccounts: tally('Those among them that refer to their Secret.'),
+export const accountCounts = {
+  matchedAccounts: countField('Chosen ServiceAccounts that exist.'),
+  deliveredAccounts: countField('Those among them that refer to their Secret.'),
 };
 
-export const accountStatus = targetStatus.extend(accountTallies);
+export const accountStatus = targetStatus.extend(accountCounts);
 
 export const copyStatus = targetStatus.extend({
-  matchedNamespaces: tally('Target namespaces that exist.'),
-  deliveredNamespaces: tally('Those among them whose copy is current.'),
+  matchedNamespaces: countField('Target namespaces that exist.'),
+  deliveredNamespaces: countField('Those among them whose copy is current.'),
   ...sourceRecord.shape,
   ...contentStatus,
   ...rolloutStatus,

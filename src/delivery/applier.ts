@@ -2,13 +2,13 @@ import { WriteWindow } from '../kube/write-window.ts';
 import type { Change } from './change.ts';
 
 /**
- * Slots for writes that move, and for all of them with those that hang. Targets that failed before
- * get half of those.
+ * The most writes in flight. `moving` leaves out those that hang, and `all` includes them. Targets
+ * that failed before get half of `all`.
  */
 const SLOTS = { moving: 32, all: 256 };
 /** A large write takes several slots, which bounds the memory in flight. */
 const SLOT_BYTES = 64 * 1024;
-/** Milliseconds for each write at best. The first few, on an idle server, would promise too much. */
+/** The fewest milliseconds assumed for a write: the first ones, on an idle server, are too fast. */
 const BEST_PACE = 2;
 
 export interface Work {

@@ -35,7 +35,7 @@ export interface Inventory {
   sources: SourceRecord;
   /** The content that its workloads have been or are being restarted for. */
   restarts: RestartRecord;
-  /** The same for those beside the source, which no copy keeps the books for. */
+  /** The same for those in the source's namespace, which has no copy to note that on. */
   restartsAtSource?: RestartRecord;
 }
 
@@ -122,12 +122,8 @@ export async function writeInventory(
   placements: Placement[],
 ): Promise<void> {
   state.inventory.placements = placements;
-  const {
-    annotations,
-    finalizers = [],
-    resourceVersion,
-    deletionTimestamp,
-  } = state.object.metadata;
+  const { annotations, resourceVersion, deletionTimestamp } = state.object.metadata;
+  const { finalizers = [] } = state.object.metadata;
   const text = printPlacements(placements);
   const isHeld = finalizers.includes(FINALIZER);
   // A scoped install's right to remove a finalizer is a Role, which goes with its namespace and

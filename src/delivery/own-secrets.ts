@@ -84,12 +84,8 @@ export async function loadControllerKey(runtime: Runtime): Promise<KeyPair> {
 }
 
 export async function storedControllerKey({ client, install }: Runtime) {
-  const existing = await client.get(SECRETS, {
-    namespace: install.namespace,
-    name: CONTROLLER_KEY_SECRET,
-  });
-  return {
-    existing,
-    key: KeyPair.fromPem(Buffer.from(existing?.data?.[KEY_FIELD] ?? '', 'base64')),
-  };
+  const ref = { namespace: install.namespace, name: CONTROLLER_KEY_SECRET };
+  const existing = await client.get(SECRETS, ref);
+  const pem = Buffer.from(existing?.data?.[KEY_FIELD] ?? '', 'base64');
+  return { existing, key: KeyPair.fromPem(pem) };
 }

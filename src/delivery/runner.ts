@@ -49,15 +49,8 @@ export function runnerFor<T extends DeliveringObject, C, W>(
     start: () => start(cluster, delivery),
     claim: delivery.claim,
     sources: delivery.sources?.withdrawAfter && delivery.sources.of,
-    preview: (object) => preview(cluster, withoutDelay(delivery), object),
+    preview: (object) => preview(cluster, delivery, object),
   };
-}
-
-/** A source that is gone withdraws every copy, and that it takes five minutes makes it no less so. */
-function withoutDelay(delivery: Delivery): Delivery {
-  const { sources } = delivery;
-  if (!sources?.withdrawAfter) return delivery;
-  return { ...delivery, sources: { ...sources, withdrawAfter: () => '0s' } };
 }
 
 export function contextFor(
@@ -128,7 +121,10 @@ async function preview(
     wake: (delay) => (delay ? undefined : woken.resolve()),
     patch: () => Promise.resolve(object),
   };
-  const context = contextFor(cluster, delivery, session, object);
+  // A source that is gone withdraws every copy, and that it takes five minutes makes it no less so.
+  const { sources } = delivery;
+  const atOnce = sources?.withdrawAfter ? { ...sources, withdrawAfter: () => '0s' } : sources;
+  const context = contextFor(cluster, { ...delivery, sources: atOnce }, session, object);
   const latest = new Map<string, Verdict>();
   const collect = (_: unknown, verdicts: Verdict[]) => {
     for (const verdict of verdicts) latest.set(verdict.key, verdict);

@@ -56,7 +56,7 @@ export interface Observation {
   version: string;
   /** Whether every watch had answered. */
   complete: boolean;
-  /** How many more targets may be about to lose something, for all that can be seen. */
+  /** How many places cannot be watched now. The brake counts each as about to lose its copy. */
   unseen: number;
   otherTakers?: OtherTakers;
   due: number;

@@ -11,9 +11,9 @@ export interface OtherTakers {
 }
 
 /**
- * An export's takers have one target each, which the brake would let go. So one mistyped export would
- * empty them all, unless they are counted together. That goes by their statuses, and so gives the same
- * answer after a restart.
+ * Each object that takes a source through an export may have one target, which the brake would let
+ * go. So one mistyped export would empty them all, unless they are counted together. That goes by
+ * their statuses, and so gives the same answer after a restart.
  */
 export class Takers {
   readonly #install: Install;

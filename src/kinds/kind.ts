@@ -8,7 +8,7 @@ import type { Format } from '../delivery/drivers/copy/format.ts';
 import type { Runner } from '../delivery/runner.ts';
 import type { KindDeclaration } from '../rbac/declaration.ts';
 import type { WriterPolicy } from '../rbac/policy-probe.ts';
-import type { View } from './view.ts';
+import type { Describer } from './describer.ts';
 
 /**
  * One of the kinds that users write. Its parts are loaded by the commands that need them, so that
@@ -25,7 +25,7 @@ export interface Kind<T extends ReportedObject = ReportedObject> {
   /** Its CRD, grants and policies, for `manifests`, `rbac` and `doctor`. */
   declare(): Promise<{ declaration: KindDeclaration }>;
   /** What `status`, `wait`, `doctor` and `prune` see in its objects. */
-  view(): Promise<{ view: View<T> }>;
+  describer(): Promise<{ describer: Describer<T> }>;
   /** What the controller does for its objects, and `diff` shows. */
   load(): Promise<{ run(cluster: Cluster): Runner<T> }>;
   /** For a kind that keeps a copy in each namespace: what `adopt` and `doctor` compare with. */

@@ -47,7 +47,7 @@ const ABLE = FORMATS.map(({ resource }) => resource.kind)
 const formatOf = (kind: string) => FORMATS.find(({ resource }) => resource.kind === kind);
 
 function named(target: string, flags: Flags): Chosen[] {
-  const format = formatOf(objectNamed(target, flags).view.resource.kind);
+  const format = formatOf(objectNamed(target, flags).kind.resource.kind);
   if (!format) throw new InputError(`only a ${ABLE} can adopt`);
   return [{ format, ref: { name: target.slice(target.indexOf('/') + 1) } }];
 }

@@ -7,8 +7,8 @@ import { InputError, messageOf } from '../../base/errors.ts';
 import { type FoundObject, readManifests } from '../../base/manifest-files.ts';
 import { type KubeObject, kubectlName } from '../../base/resource.ts';
 import { count, firstFew, printable } from '../../base/text.ts';
+import { kindNamed } from '../../kinds/described.ts';
 import { kindsOf } from '../../kinds/index.ts';
-import { viewNamed } from '../../kinds/views.ts';
 import type { Client } from '../../kube/client.ts';
 import { declarationOf } from '../../rbac/checked-object.ts';
 import type { Granted } from '../../rbac/given-object.ts';
@@ -111,7 +111,7 @@ async function objectionsTo(client: Client, objects: Granted[], flags: Flags): P
 }
 
 const predecessorOf = ({ resource, given }: Granted): Predecessor | [] =>
-  viewNamed(resource.plural).predecessor?.(given as KubeObject as ReportedObject) ?? [];
+  kindNamed(resource.plural).predecessor?.(given as KubeObject as ReportedObject) ?? [];
 
 async function write(client: Client, objects: Granted[], { dryRun = false, output }: Flags) {
   const missing = await pLimit(4).map(objects, (one) => writeGrants(client, one, dryRun));
@@ -142,7 +142,7 @@ async function waitForAll(client: Client, items: Map<Granted, Applied>, flags: F
     if (at(one.given, 'spec').suspend) return;
     const { ready, reason, message } = await waitFor(
       client,
-      viewNamed(one.resource.kind),
+      kindNamed(one.resource.kind),
       one.object.metadata,
       {
         timeout: Math.max(0, Math.ceil(deadline - performance.now())),

@@ -51,7 +51,7 @@ export async function status(
   if (flags.watch)
     await follow(
       client,
-      found.map(({ view }) => view),
+      found.map(({ kind }) => kind),
       namespace,
       { reporter, signal: shutdownSignal(), show, warn: warnOnce() },
     );
@@ -59,17 +59,17 @@ export async function status(
 }
 
 export async function approve(flags: Flags, target: string): Promise<void> {
-  const { view, refFor } = objectNamed(target, flags);
+  const { kind, refFor } = objectNamed(target, flags);
   using client = await connect(flags);
-  print(`approved ${await approveHeld(client, view.resource, refFor(client))} of ${target}`);
+  print(`approved ${await approveHeld(client, kind.resource, refFor(client))} of ${target}`);
 }
 
 export async function wait(flags: Flags & { timeout: number }, target: string): Promise<void> {
-  const { view, refFor } = objectNamed(target, flags);
+  const { kind, refFor } = objectNamed(target, flags);
   using client = await connect(flags);
 
   const warnings = new Set<string>();
-  const report = await waitFor(client, view, refFor(client), {
+  const report = await waitFor(client, kind, refFor(client), {
     timeout: flags.timeout,
     warn: (text) => warnings.add(text),
     progress: remark,

@@ -30,7 +30,7 @@ export interface Brake {
    * would otherwise end the hold by leaving fewer to count.
    */
   underWay: Set<string>;
-  /** Those of the names that may go ahead in any case. */
+  /** The names whose losses a hold does not stop: someone approved them, or their copy has gone. */
   approved: Set<string>;
   /** A digest of the other names. It is worked out again when they change. */
   unapproved?: string;
@@ -86,7 +86,7 @@ export interface Pace {
   workloads: Set<string>;
   /** The restarts whose content is in place, oldest first. */
   owed: Map<string, Owed>;
-  /** Those of them that have a place, and whose write has not been seen yet. */
+  /** Those of them that count against `maxConcurrent`, and whose write the watch has yet to show. */
   admitted: Set<string>;
   rolling: Map<string, Planned>;
   /** Those of them that are not available again in time, and have no newer change to try. */

@@ -10,9 +10,9 @@ import type { Cluster } from '../../delivery/cluster.ts';
 import type { Mirror } from '../../kube/mirror.ts';
 import { NODES } from '../../kube/resources.ts';
 import { creating, isInForce, PolicyProbe } from '../../rbac/policy-probe.ts';
+import type { AgentMonitor } from './agent-monitor.ts';
 import { type CachedDelivery, DELIVERY_WATCH } from './cached-delivery.ts';
 import { type Digest, Peers } from './peers.ts';
-import type { RollCall } from './roll-call.ts';
 import type { NodePullSecret } from './schema.ts';
 import { sharesOn } from './shares.ts';
 
@@ -29,11 +29,9 @@ export interface NodeState {
   silent?: boolean;
 }
 
-const labelsOnly = ({
-  metadata: { name, uid, resourceVersion, labels },
-}: KubeObject): KubeObject => ({
-  metadata: { name, uid, resourceVersion, labels },
-});
+function labelsOnly({ metadata: { name, uid, resourceVersion, labels } }: KubeObject): KubeObject {
+  return { metadata: { name, uid, resourceVersion, labels } };
+}
 
 /** The nodes and their NodeDeliveries, which all pools share. */
 export class Fleet {
@@ -48,11 +46,11 @@ export class Fleet {
   readonly peers = new Peers();
   /** The policy that holds each agent to its own node, without which no key can be trusted. */
   readonly #policy: PolicyProbe;
-  policyInDoubt = false;
+  policyUnconfirmed = false;
   policyProblems: Problem[] = [];
   /** The challenges seen unanswered since that policy came into force, by node. */
   readonly witnessed = new Map<string, string>();
-  rollCall: RollCall | undefined;
+  agents: AgentMonitor | undefined;
 
   constructor(cluster: Cluster) {
     const { client, watches, install } = cluster;
@@ -77,14 +75,10 @@ export class Fleet {
 
   /** Resolves once the nodes can be planned, or it is clear that they cannot. */
   async load(): Promise<void> {
-    // Without the roll call, a restart would show a pool with a silent agent as Ready for a moment.
-    await Promise.all([
-      this.nodes.settled,
-      this.deliveries.settled,
-      this.pools.settled,
-      this.rollCall?.settled,
-    ]);
-    this.peers.use(await this.cluster.key());
+    // Without the Leases, a restart would show a pool with a silent agent as Ready for a moment.
+    const watches = [this.nodes, this.deliveries, this.pools, this.agents?.leases];
+    await Promise.all(watches.flatMap((watch) => watch?.settled ?? []));
+    this.peers.key = await this.cluster.key();
   }
 
   get synced(): boolean {
@@ -113,8 +107,8 @@ export class Fleet {
       // If the server is merely away, nothing new is known, and nothing is sealed until it is back.
       if (!this.#policy.inForce) this.policyProblems = [problemOf(subject, 'probe it', error)];
     }
-    if (inForce !== this.policyInDoubt) return inForce;
-    this.policyInDoubt = !inForce;
+    if (inForce !== this.policyUnconfirmed) return inForce;
+    this.policyUnconfirmed = !inForce;
     this.witnessed.clear();
     this.tell();
     return inForce;
@@ -132,7 +126,7 @@ export class Fleet {
       rival,
       shares: sharesOn(node, delivery, () => [...this.pools.values()]),
       digest: this.peers.digestFor(name, delivery?.status?.publicKey),
-      silent: delivery && this.rollCall?.isSilent(delivery),
+      silent: delivery && this.agents?.isSilent(delivery),
     };
   }
 

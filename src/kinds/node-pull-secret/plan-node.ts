@@ -43,7 +43,7 @@ function planAs(
 
   const others = shares.filter((share) => share !== present);
   // A probe that fails holds back sealing, and must not hold back a withdrawal.
-  const seals = selected && spec.delivery === 'Sealed' && !fleet.policyInDoubt;
+  const seals = selected && spec.delivery === 'Sealed' && !fleet.policyUnconfirmed;
   const step =
     delivery && seals ? planTrust(delivery, fleet.witnessed.get(node.metadata.name)) : 'none';
   const publicKey = delivery?.status?.publicKey;

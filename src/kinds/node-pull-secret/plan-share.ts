@@ -96,11 +96,8 @@ function planSources(
   const hasArrived = (kept: Kept<AuthFile>) => {
     const { entry, toSeal } = planSlot(kept, spec.delivery);
     // Ciphertext replaces ciphertext in one write. A mount comes when kubelet gets round to it.
-    return (
-      !!toSeal ||
-      !!entry.sealedBytes ||
-      !!node.delivery?.status?.delivered?.includes(entry.digest ?? '')
-    );
+    const isMounted = node.delivery?.status?.delivered?.includes(entry.digest ?? '');
+    return !!(toSeal || entry.sealedBytes || isMounted);
   };
 
   const sources = new Map<string, PlannedSource>();
@@ -127,12 +124,8 @@ function planSource(
   const { namespace, name, delivery } = present;
   const entry = { namespace, name, delivery, digest: node.digest(source, content) };
   if (delivery === 'Mounted') return { entry, current: true };
-  if (
-    present.digest === entry.digest &&
-    present.sealedBytes &&
-    !failedToOpen(present, node.delivery)
-  )
-    return { entry: present, current: true };
+  const isSealed = present.digest === entry.digest && present.sealedBytes;
+  if (isSealed && !failedToOpen(present, node.delivery)) return { entry: present, current: true };
   return node.maySeal ? { entry, toSeal: content.text, current: true } : undefined;
 }
 
@@ -156,10 +149,8 @@ function overBudget(
 ): Map<string, string> {
   const leftOut = new Map<string, string>();
   const sealedSize = (slot: string) => entries.get(slot)?.sealedBytes ?? 0;
-  let size = [...new Set([...others, ...wanted.keys()])].reduce(
-    (sum, slot) => sum + sealedSize(slot),
-    0,
-  );
+  const slots = new Set([...others, ...wanted.keys()]);
+  let size = slots.values().reduce((sum, slot) => sum + sealedSize(slot), 0);
   for (const [slot, { toSeal }] of wanted) {
     const growth = toSeal ? Buffer.byteLength(toSeal.reveal()) - sealedSize(slot) : 0;
     if (growth <= 0 || size + growth <= MAX_SEALED_KIB * 1024) size += growth;

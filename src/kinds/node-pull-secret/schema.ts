@@ -12,7 +12,7 @@ import {
   withRule,
 } from '../../api/schema.ts';
 import { sourceRecord } from '../../api/source-record.ts';
-import { reportedStatus, tally } from '../../api/status.ts';
+import { countField, reportedStatus } from '../../api/status.ts';
 import { rolloutStatus, wavesOf } from '../../api/waves.ts';
 
 const fields = z.object({
@@ -61,8 +61,8 @@ const spec = withRule(
 );
 
 const status = reportedStatus.extend({
-  matchedNodes: tally('Nodes that the selector matches.'),
-  deliveredNodes: tally('Nodes whose auth files hold the sources as they are now.'),
+  matchedNodes: countField('Nodes that the selector matches.'),
+  deliveredNodes: countField('Nodes whose auth files hold the sources as they are now.'),
   observedTargets: z
     .string()
     .optional()

@@ -8,9 +8,9 @@ import type { Running } from '../../controller/runtime.ts';
 import { nodeTarget } from '../../delivery/change.ts';
 import { addToJournal, emptyJournal, type Journal, tellJournal } from '../../delivery/journal.ts';
 import { NODES } from '../../kube/resources.ts';
+import { AgentMonitor } from './agent-monitor.ts';
 import { type Aggregate, keyFor } from './aggregate.ts';
 import type { Fleet } from './fleet.ts';
-import { RollCall } from './roll-call.ts';
 import { entriesOf, specOf } from './shares.ts';
 import type { DeliveryWriter } from './write-delivery.ts';
 
@@ -49,7 +49,7 @@ export function startUpkeep({ fleet, writer, aggregate }: Shared): Running {
     if (aggregate.mirror.synced) await aggregate.update(withoutSurplus);
   });
   const tidy = () => ownQueue.addAfter('aggregate', GATHER);
-  fleet.rollCall = new RollCall(cluster, (node) => fleet.tell(node));
+  fleet.agents = new AgentMonitor(cluster, (node) => fleet.tell(node));
 
   function checkAll(): void {
     for (const { metadata } of [...nodes.values(), ...deliveries.values()])
@@ -114,7 +114,7 @@ export function startUpkeep({ fleet, writer, aggregate }: Shared): Running {
   /** A lapse of the policy voids the challenges that are still unanswered, so it must be noticed. */
   async function followPolicy(): Promise<void> {
     while (!cluster.signal.aborted) {
-      const interval = PROBE_INTERVAL[fleet.policyInDoubt ? 'otherwise' : 'inForce'];
+      const interval = PROBE_INTERVAL[fleet.policyUnconfirmed ? 'otherwise' : 'inForce'];
       if (pools.values().some(({ spec }) => spec.delivery === 'Sealed'))
         await fleet.confirmPolicy(interval);
       await pause(SECOND, cluster.signal);
@@ -134,6 +134,6 @@ export function startUpkeep({ fleet, writer, aggregate }: Shared): Running {
   ownQueue.add('aggregate');
   return {
     ready: () => loaded,
-    done: Promise.all([nodeQueue.done, ownQueue.done, fleet.rollCall.done, followPolicy()]),
+    done: Promise.all([nodeQueue.done, ownQueue.done, fleet.agents.done, followPolicy()]),
   };
 }

@@ -26,7 +26,8 @@ export interface Template {
   digest: string;
 }
 
-export function templateFor(identity: RegistryIdentity, hosts: string[]): Template {
+export function templateFor(identity: RegistryIdentity, given: string[]): Template {
+  const hosts = [...new Set(given)].toSorted();
   const { audience, format, expirationSeconds } = identity.spec;
   const digest = shortDigest(JSON.stringify([hosts, audience, format, expirationSeconds]));
   return { identity, hosts, digest };

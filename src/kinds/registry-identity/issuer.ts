@@ -1,23 +1,17 @@
 import { issuanceKey, issuanceOn, printIssuance } from '../../api/issuance.ts';
 import { ProblemError, secretSubject } from '../../controller/problem.ts';
-import { type Accounts, editAccount, type ReferenceEdit } from '../../delivery/accounts.ts';
+import { editAccount, type ReferenceEdit } from '../../delivery/accounts.ts';
 import type { WantedSecret } from '../../delivery/owned-secret.ts';
-import type { Client } from '../../kube/client.ts';
 import { hasStatus } from '../../kube/errors.ts';
 import type { ServiceAccount } from '../../kube/resources.ts';
 import type { AudienceGuard } from '../../sources/audience.ts';
-import { issuanceFor, secretOf, type Template } from './credential.ts';
+import { issuanceFor, secretOf } from './credential.ts';
 import type { Store } from './stores.ts';
+import type { Watched } from './watch.ts';
 
 const BOTH_LISTS: ReferenceEdit['lists'] = ['imagePullSecrets', 'secrets'];
 
-export interface IssuerContext {
-  client: Client;
-  accounts: Accounts;
-  template: Template;
-  audiences: AudienceGuard;
-  now(): number;
-}
+type IssuerContext = Watched & { audiences: AudienceGuard; now(): number };
 
 /**
  * The writes for one account. Each sequence may be cut short at any point and run again: the

@@ -9,6 +9,6 @@ export const kind: Kind<RegistryIdentity> = {
   confinedBy: () => ['secrets', 'identities', 'serviceaccounts', 'tokens'],
   prunable: [{ kind: 'Secret', role: 'identity' }],
   declare: () => import('./permissions.ts'),
-  view: () => import('./view.ts'),
+  describer: () => import('./describer.ts'),
   load: () => import('./run.ts'),
 };

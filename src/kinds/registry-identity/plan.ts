@@ -34,11 +34,7 @@ export interface Finding {
   due: number;
 }
 
-export interface Inputs
-  extends Pick<
-    Watched,
-    'template' | 'namespaces' | 'accounts' | 'secrets' | 'writeOnly' | 'goesByMarks'
-  > {
+export interface Inputs extends Omit<Watched, 'client' | 'placements'> {
   /** By account. */
   findings: ReadonlyMap<string, Finding>;
   /** When this controller began, knowing nothing. */

@@ -95,10 +95,7 @@ export async function watchIdentity(
       isOpenEnded(object.spec.namespaces) ||
       !!cluster.install.namespaces ||
       !!whyOutOfReach(cluster.install, object, undefined),
-    template: templateFor(
-      object,
-      [...new Set([...(object.spec.registries ?? []), ...hosts])].toSorted(),
-    ),
+    template: templateFor(object, [...(object.spec.registries ?? []), ...hosts]),
     ...service,
   };
 }

@@ -9,6 +9,6 @@ export const kind: Kind<RegistryToken> = {
   confinedBy: ({ spec }) => ['secrets', !!spec.identity && 'tokens'],
   prunable: [{ kind: 'Secret', role: 'token' }],
   declare: () => import('./permissions.ts'),
-  view: () => import('./view.ts'),
+  describer: () => import('./describer.ts'),
   load: () => import('./run.ts'),
 };

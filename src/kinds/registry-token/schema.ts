@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { PROVIDER_NAMES } from '../../api/names.ts';
 import {
   type CustomObject,
   type KindSchema,
@@ -10,6 +9,7 @@ import {
 } from '../../api/schema.ts';
 import { reportedStatus, strandedPlacements } from '../../api/status.ts';
 import { time } from '../../api/times.ts';
+import { PROVIDER_NAMES } from './providers/names.ts';
 
 const LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
 const HOST = `${LABEL}(\\.${LABEL})*(:[0-9]{1,5})?`;

@@ -9,13 +9,16 @@ import { POLICIES } from './names.ts';
 import { type Answer, askRevisions } from './question.ts';
 import { Turns } from './turns.ts';
 
-/** How old the last proof may be: to believe a silence, with nothing to ask, and in an outage. */
+/**
+ * How old the last proof that the policy is in force may be: for an empty reply to be trusted, while
+ * there is nothing to ask, and in an outage.
+ */
 const PROOF_AGE = { silence: SECOND, idle: 5 * SECOND, outage: 15 * SECOND };
 
 /** Asks the questions, and knows whether the admission policies behind them are in force. */
 export class Asker {
   readonly turns = new Turns();
-  /** Why no silence can be believed. */
+  /** Why an empty reply cannot be taken to mean that nothing has changed. */
   problem: Problem | undefined;
   /** Whether a Secret whose data changes gets a stamp. */
   hasStamps = false;
@@ -35,7 +38,7 @@ export class Asker {
     this.#client = runtime.client.with({ writes: undefined, fence: undefined });
   }
 
-  /** To be called on a turn. */
+  /** To be called only when `turns` allows a request. */
   async ask(namespace: string, revisions: Record<string, string>): Promise<Answer> {
     const { install, metrics } = this.#runtime;
     const asking = askRevisions(this.#client, install, namespace, revisions);

@@ -4,9 +4,9 @@ import { type CustomObject, type KindSchema, suspend, targetFields } from '../..
 import {
   conditionFields,
   copyStatus,
+  countField,
   reportedStatus,
   restartStatus,
-  tally,
 } from '../../api/status.ts';
 import { duration } from '../../api/times.ts';
 
@@ -60,9 +60,9 @@ const status = reportedStatus.extend({
   lastApproval: brakeStatus.lastApproval,
   servedNamespaces: copyStatus.shape.servedNamespaces,
   matchedNamespaces: copyStatus.shape.matchedNamespaces,
-  workloads: tally('The workloads that it covers.'),
-  waiting: tally('Those among them that are owed a restart.'),
-  rolling: tally('Those that have been restarted, and are not available again yet.'),
+  workloads: countField('The workloads that it covers.'),
+  waiting: countField('Those among them that are owed a restart.'),
+  rolling: countField('Those that have been restarted, and are not available again yet.'),
   notes: restartStatus.notes,
   observedTargets: z
     .string()

@@ -1,4 +1,4 @@
-import { createPublicKey } from 'node:crypto';
+import { createPublicKey, type KeyObject } from 'node:crypto';
 import { Sensitive } from '../../base/sensitive.ts';
 import { MINUTE } from '../../base/time.ts';
 import { type Bundle, Inspection } from './bundle.ts';
@@ -56,29 +56,21 @@ export function readKubeadm(
   const inspection = new Inspection(now);
   for (const suffix of suffixes) {
     const [publicPath, keyPath] = KUBEADM_PAIRS[suffix];
+    const pem = (path: string) => files.get(path);
     const key =
       suffix === 'sa'
-        ? inspection.signingKey(suffix, keyPath, files.get(keyPath))
-        : inspection.authority(
-            suffix,
-            [publicPath, keyPath],
-            (path) => files.get(path),
-            mayLackKey(suffix),
-          )?.key;
+        ? inspection.signingKey(suffix, keyPath, pem(keyPath))
+        : inspection.authority(suffix, [publicPath, keyPath], pem, mayLackKey(suffix))?.key;
     if (key && key.asymmetricKeyType !== 'rsa' && key.asymmetricKeyType !== 'ec')
       inspection.fault(keyPath, 'is neither RSA nor ECDSA, which kubeadm needs');
     if (suffix !== 'sa') continue;
     // kubeadm lets this pass, and the API server then rejects every token that it signs.
-    const published = files.get(publicPath);
+    const published = pem(publicPath) ?? '';
+    const matches = (one: KeyObject) => !key || publicKeyDer(one).equals(publicKeyDer(key));
+    const mismatch = whyEncrypted(published) ?? `is not the public half of ${keyPath}`;
     if (!published) inspection.fault(publicPath, 'is missing');
-    else if (
-      key &&
-      !readPublicKeys(published).some((one) => publicKeyDer(one).equals(publicKeyDer(key)))
-    )
-      inspection.fault(
-        publicPath,
-        whyEncrypted(published) ?? `is not the public half of ${keyPath}`,
-      );
+    else if (key && !readPublicKeys(published).some(matches))
+      inspection.fault(publicPath, mismatch);
   }
   return inspection.bundle(files);
 }

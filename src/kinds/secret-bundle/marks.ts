@@ -58,14 +58,10 @@ export async function createOnce(
     owner: { role: 'bundle', name: ownerName(SECRET_BUNDLES, object) },
     type,
     data,
+    labels: { [CLUSTER_LABEL]: clusterNameOf(object), [MOVE_LABEL]: '' },
     annotations: { ...annotations, ...(ownerRef && { [MARKS.ownerUid]: ownerRef.uid }) },
     ownerReferences: draft.owners ?? (ownerRef && [ownerRef]),
   });
-  secret.metadata.labels = {
-    ...secret.metadata.labels,
-    [CLUSTER_LABEL]: clusterNameOf(object),
-    [MOVE_LABEL]: '',
-  };
   try {
     return await client.createByName(SECRETS, secret);
   } catch (error) {

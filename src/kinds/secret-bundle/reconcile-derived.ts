@@ -75,13 +75,8 @@ async function create(
   const problem = !owners && (await ownerProblem(client, object, object.spec.ownerRef));
   if (problem) throw new ProblemError(problem);
   const annotations = { [MARKS.fingerprint]: bundle.fingerprint };
-  return await createOnce(client, object, {
-    name,
-    ownerRef,
-    owners,
-    annotations,
-    data: await make(now),
-  });
+  const data = await make(now);
+  return await createOnce(client, object, { name, ownerRef, owners, annotations, data });
 }
 
 /**
@@ -107,22 +102,16 @@ export function ownersAfterRestore(
  * certificate.
  */
 export async function renewTalosconfig({ client, object, bundle, secrets, now }: DerivedPass) {
-  const [secret, os] = [
-    secrets.get(clusterSecretName(object, 'talosconfig')),
-    bundle.authorities.get('os'),
-  ];
+  const secret = secrets.get(clusterSecretName(object, 'talosconfig'));
+  const os = bundle.authorities.get('os');
   if (object.spec.profile !== 'Talos' || !secret || !os) return undefined;
   let config = readTalosconfig(textIn(secret, TALOSCONFIG_KEY), os);
   if (config && isOurs(secret, object) && now >= renewalTime(config.certificate)) {
     const text = (await config.renewed(now)).reveal();
-    const { resourceVersion } = secret.metadata;
-    secrets.set(
-      secret.metadata.name,
-      await client.patch(SECRETS, secret.metadata, {
-        metadata: { resourceVersion },
-        data: secretData({ [TALOSCONFIG_KEY]: text }).reveal(),
-      }),
-    );
+    const { name, resourceVersion } = secret.metadata;
+    const data = secretData({ [TALOSCONFIG_KEY]: text }).reveal();
+    const patch = { metadata: { resourceVersion }, data };
+    secrets.set(name, await client.patch(SECRETS, secret.metadata, patch));
     config = readTalosconfig(text, os);
   }
   return config && describeKey(TALOSCONFIG_KEY, config.certificate);

@@ -16,6 +16,8 @@ import { render } from './template.ts';
 
 const MAX_KEY_LENGTH = 253;
 
+const previousKeys = (item: BundleItem) => keysOf(item).map(previousKey);
+
 /** Bootstrap data whose template names the item. */
 interface Follower {
   secret: Secret;
@@ -62,7 +64,7 @@ export async function rotateItem(
   await client.patch(SECRETS, ref, { metadata: { annotations: { [MARKS.rotating]: null } } });
   return {
     resumed,
-    previous: keysOf(item).map(previousKey),
+    previous: previousKeys(item),
     followed: followers.map((follower) => follower.secret.metadata.name),
   };
 }
@@ -78,7 +80,7 @@ function itemToRotate({ metadata, spec }: SecretBundle, name: string): BundleIte
     throw new Error(
       `${subject} has no such item; it has ${items.map((one) => one.name).join(', ')}`,
     );
-  for (const key of keysOf(item).map(previousKey)) {
+  for (const key of previousKeys(item)) {
     if (items.flatMap(keysOf).includes(key))
       throw new Error(`the old value has nowhere to go: ${key} is itself an item`);
     if (key.length > MAX_KEY_LENGTH)
@@ -100,18 +102,14 @@ function secretToRotate(object: SecretBundle, item: BundleItem, secret?: Secret)
   if (unfinished !== undefined && unfinished !== item.name)
     throw new Error(`the rotation of ${unfinished} is unfinished; rotate that item first`);
   const generated = parseSizes(markOf(secret, 'generated'));
-  const taken = keysOf(item)
-    .map(previousKey)
-    .find((key) => generated.has(key));
+  const taken = previousKeys(item).find((key) => generated.has(key));
   if (taken) throw new Error(`the old value has nowhere to go: ${taken} holds a former item`);
   return secret;
 }
 
 /** Data may still be encrypted under the previous value, of which there is no other copy. */
 function refuseIfPreviousExists({ metadata, data }: Secret, item: BundleItem): void {
-  const kept = keysOf(item)
-    .map(previousKey)
-    .filter((key) => own(data, key) !== undefined);
+  const kept = previousKeys(item).filter((key) => own(data, key) !== undefined);
   if (kept.length > 0)
     throw new Error(
       `the Secret ${keyOf(metadata)} still has ${kept.join(' and ')} from the last rotation, which would be lost; once nothing needs that value, pass --drop-previous`,

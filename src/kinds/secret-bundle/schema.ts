@@ -7,7 +7,7 @@ import {
   suspend,
   withRule,
 } from '../../api/schema.ts';
-import { reportedStatus, tally } from '../../api/status.ts';
+import { countField, reportedStatus } from '../../api/status.ts';
 import { time } from '../../api/times.ts';
 
 /** Makes `clusterctl move` take an object, or on a CRD every object of that kind. */
@@ -145,7 +145,7 @@ const status = reportedStatus.extend({
     .string()
     .optional()
     .describe('Identifies the bundle. After a loss, the value that spec.regenerate needs.'),
-  derivedSecrets: tally('The Secrets made from the bundle that are in place.'),
+  derivedSecrets: countField('The Secrets made from the bundle that are in place.'),
   keys: z.array(publicKey).optional().describe('The public keys.'),
   collected: z
     .array(z.string())

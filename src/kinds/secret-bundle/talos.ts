@@ -77,10 +77,7 @@ function parseDocument(text: string | undefined, origin: string): JsonObject {
 /**
  * The secrets file in a Secret. The legacy form is put together into one, which has no `cluster`.
  */
-export function talosFileIn(data: Record<string, string> | undefined): {
-  text: Sensitive<string>;
-  legacy: boolean;
-} {
+export function talosFileIn(data: Record<string, string> | undefined) {
   const textOf = (key: string) => decodeText(Buffer.from(data?.[key] ?? '', 'base64'));
   const legacy = data?.[BUNDLE_KEY] === undefined && data?.certs !== undefined;
   if (!legacy) return { text: new Sensitive(textOf(BUNDLE_KEY) ?? ''), legacy };
@@ -110,15 +107,12 @@ export function readTalos(
     );
   const inspection = new Inspection(now);
   const sized = (field: string) => {
-    const length = decodeBase64(
-      fields.get(field)?.replaceAll('-', '+').replaceAll('_', '/') ?? '',
-    )?.length;
-    if (!fields.get(field)) inspection.fault(field, 'is missing');
-    else if (length !== 32)
-      inspection.fault(
-        field,
-        length === undefined ? 'is not base64' : `has a length of ${length} bytes, not 32`,
-      );
+    const value = fields.get(field)?.replaceAll('-', '+').replaceAll('_', '/');
+    const bytes = decodeBase64(value ?? '');
+    if (!value) inspection.fault(field, 'is missing');
+    else if (!bytes) inspection.fault(field, 'is not base64');
+    else if (bytes.length !== 32)
+      inspection.fault(field, `has a length of ${bytes.length} bytes, not 32`);
   };
 
   for (const field of CLUSTER_FIELDS) {
@@ -139,11 +133,8 @@ export function readTalos(
     fields.get(field) && (decodeBase64(fields.get(field) ?? '')?.toString() ?? 'not base64');
   for (const name of ['etcd', 'k8s', 'k8saggregator', 'os'])
     inspection.authority(name, [`certs.${name}.crt`, `certs.${name}.key`], pem);
-  inspection.signingKey(
-    'k8sserviceaccount',
-    'certs.k8sserviceaccount.key',
-    pem('certs.k8sserviceaccount.key'),
-  );
+  const accountKey = 'certs.k8sserviceaccount.key';
+  inspection.signingKey('k8sserviceaccount', accountKey, pem(accountKey));
   return inspection.bundle(fields);
 }
 

@@ -72,11 +72,8 @@ export function readTalosconfig(text: string, os: Authority): Talosconfig | unde
 
 function clientCertificate(context: JsonObject, os: Authority): X509Certificate | undefined {
   const pem = (field: string) => decodeBase64(String(context[field]))?.toString() ?? '';
-  const [ca, certificate, key] = [
-    readCertificate(pem('ca')),
-    readCertificate(pem('crt')),
-    readPrivateKey(pem('key')),
-  ];
+  const [ca, certificate] = [readCertificate(pem('ca')), readCertificate(pem('crt'))];
+  const key = readPrivateKey(pem('key'));
   const works =
     ca?.checkPrivateKey(os.key) &&
     key &&

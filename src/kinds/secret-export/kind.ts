@@ -8,6 +8,6 @@ export const kind: Kind<SecretExport> = {
   feature: 'sharing',
   confinedBy: () => [],
   declare: () => import('./permissions.ts'),
-  view: () => import('./view.ts'),
+  describer: () => import('./describer.ts'),
   load: () => import('./run.ts'),
 };

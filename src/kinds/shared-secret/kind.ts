@@ -16,7 +16,7 @@ export const kind: Kind<SharedSecret> = {
     { kind: 'ConfigMap', role: 'copy' },
   ],
   declare: () => import('./permissions.ts'),
-  view: () => import('./view.ts'),
+  describer: () => import('./describer.ts'),
   load: () => import('./run.ts'),
   format: async () => (await import('./format.ts')).SHARING,
 };

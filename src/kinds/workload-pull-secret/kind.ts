@@ -9,7 +9,7 @@ export const kind: Kind<WorkloadPullSecret> = {
   confinedBy: ({ spec }) => ['secrets', spec.attachTo.length > 0 && 'serviceaccounts'],
   prunable: [{ kind: 'Secret', role: 'copy' }],
   declare: () => import('./permissions.ts'),
-  view: () => import('./view.ts'),
+  describer: () => import('./describer.ts'),
   load: () => import('./run.ts'),
   format: async () => (await import('./content.ts')).PULL_SECRETS,
 };

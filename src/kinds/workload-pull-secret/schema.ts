@@ -9,7 +9,7 @@ import {
   targetFields,
   withdrawAfter,
 } from '../../api/schema.ts';
-import { accountTallies, copyStatus } from '../../api/status.ts';
+import { accountCounts, copyStatus } from '../../api/status.ts';
 
 const source = z.object({
   name: objectName.describe('A Secret with a .dockerconfigjson or .dockercfg key, of any type.'),
@@ -41,7 +41,7 @@ const attachment = z.object({
 });
 
 const status = copyStatus.extend({
-  ...accountTallies,
+  ...accountCounts,
   attachment: attachment
     .optional()
     .describe('Present while admission may attach the copy to accounts as they are created.'),

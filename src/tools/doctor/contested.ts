@@ -2,7 +2,7 @@ import { isObjectName, MANAGER } from '../../api/names.ts';
 import { isObject, parseJson } from '../../base/json.ts';
 import { keyOf } from '../../base/resource.ts';
 import { refersTo } from '../../delivery/accounts.ts';
-import { referencesAddedTo } from '../../kinds/views.ts';
+import { referencesAddedTo } from '../../kinds/described.ts';
 import type { ServiceAccount } from '../../kube/resources.ts';
 import type { Finding } from './finding.ts';
 

@@ -2,7 +2,7 @@ import pLimit from 'p-limit';
 import { conditionOf } from '../../api/condition.ts';
 import type { Install } from '../../api/install.ts';
 import { keyOf } from '../../base/resource.ts';
-import { VIEWS } from '../../kinds/views.ts';
+import { DESCRIBED_KINDS } from '../../kinds/described.ts';
 import type { Client } from '../../kube/client.ts';
 import { WORKLOADS } from '../../kube/resources.ts';
 import { listServed } from '../../rbac/live-objects.ts';
@@ -21,7 +21,7 @@ export function withoutTargets(objects: Listed[]): Finding[] {
   return objects.flatMap((listed) => {
     const { status } = listed.object;
     if (conditionOf(status)?.status !== 'True') return [];
-    const choice = VIEWS.find(({ resource }) => resource === listed.resource)?.choice;
+    const choice = DESCRIBED_KINDS.find(({ resource }) => resource === listed.resource)?.choice;
     if (choice?.matched(listed.object) !== 0) return [];
     return advice(listed, `matches no ${choice.noun}`, choice.field);
   });
@@ -48,8 +48,8 @@ export async function absentWorkloads(
 /** What an object passes over, and cannot itself see. */
 export async function passedOver(client: Client, objects: Listed[]): Promise<Finding[]> {
   const found = await pLimit(4).map(objects, async ({ resource, object }) => {
-    const view = VIEWS.find((one) => one.resource === resource);
-    return (await view?.advice?.(object, client)) ?? [];
+    const kind = DESCRIBED_KINDS.find((one) => one.resource === resource);
+    return (await kind?.advice?.(object, client)) ?? [];
   });
   return found.flat().map((one) => ({ check: 'unmatched', advice: true, ...one }));
 }

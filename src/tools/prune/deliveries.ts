@@ -4,7 +4,7 @@ import { mayBeClone, ownerOf, viaOf } from '../../api/marks.ts';
 import { LABELS } from '../../api/names.ts';
 import { keyOf } from '../../base/resource.ts';
 import { targetOf } from '../../delivery/change.ts';
-import { type KindView, referencesAddedTo } from '../../kinds/views.ts';
+import { type DescribedKind, referencesAddedTo } from '../../kinds/described.ts';
 import type { Client } from '../../kube/client.ts';
 import { dataResource } from '../../kube/config-maps.ts';
 import { SECRETS, SERVICE_ACCOUNTS } from '../../kube/resources.ts';
@@ -15,7 +15,7 @@ import type { Owners } from './owners.ts';
 export async function findCopies(
   client: Client,
   install: Install,
-  kinds: KindView[],
+  kinds: DescribedKind[],
 ): Promise<Leftover[]> {
   const sorts = kinds.flatMap(({ prunable = [] }) => prunable);
   const found: Leftover[] = [];

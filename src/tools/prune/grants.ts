@@ -2,7 +2,7 @@ import { type Install, policyName, serves } from '../../api/install.ts';
 import { isObject } from '../../base/json.ts';
 import { accountOf, keyOf, type Ref } from '../../base/resource.ts';
 import { HOUR } from '../../base/time.ts';
-import type { KindView } from '../../kinds/views.ts';
+import type { DescribedKind } from '../../kinds/described.ts';
 import type { Client } from '../../kube/client.ts';
 import { hasStatus } from '../../kube/errors.ts';
 import { INSTALL_SELECTOR } from '../../rbac/labels.ts';
@@ -16,7 +16,7 @@ import { deletion, keepUnlessForced, type Leftover } from './leftover.ts';
 export async function findGrants(
   client: Client,
   install: Install,
-  kinds: KindView[],
+  kinds: DescribedKind[],
 ): Promise<Leftover[]> {
   const clusterWide = install.namespaces ? [] : ['ClusterRoleBinding', 'ClusterRole'];
   const selection = { labelSelector: INSTALL_SELECTOR };
@@ -48,7 +48,7 @@ export function spareRecent(printed: Leftover[], now: number): Leftover[] {
 }
 
 /** From `keyward:INSTALL:KIND[:NAMESPACE]:NAME[:PART]`. */
-function ownerOfGrant(name: string, install: Install, kinds: KindView[]): string | undefined {
+function ownerOfGrant(name: string, install: Install, kinds: DescribedKind[]): string | undefined {
   const [prefix, home, kind, ...path] = name.split(':');
   const owner = kinds.find(({ resource }) => resource.kind.toLowerCase() === kind)?.resource;
   if (prefix !== 'keyward' || home !== install.namespace || !owner) return undefined;

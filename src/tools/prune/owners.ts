@@ -2,7 +2,7 @@ import { type Install, serves } from '../../api/install.ts';
 import { isNamespaceName, isObjectName } from '../../api/names.ts';
 import type { ReportedObject } from '../../api/schema.ts';
 import { keyOf, ownerName, type Ref, type Resource } from '../../base/resource.ts';
-import type { KindView } from '../../kinds/views.ts';
+import type { DescribedKind } from '../../kinds/described.ts';
 import type { Client } from '../../kube/client.ts';
 import { hasStatus } from '../../kube/errors.ts';
 import { unlessStatus } from '../../kube/refusals.ts';
@@ -14,22 +14,22 @@ const sourceKey = ({ kind = 'Secret', ...ref }: Ref & { kind?: string }) => `${k
 /** The Keyward objects that exist, suspended and terminating ones among them. */
 export class Owners {
   /** Those of the install's own features. */
-  readonly served: { kind: KindView; object: ReportedObject }[] = [];
+  readonly served: { kind: DescribedKind; object: ReportedObject }[] = [];
   readonly #install: Install;
-  readonly #kinds: KindView[];
+  readonly #kinds: DescribedKind[];
   readonly #existing = new Set<string>();
   /** By source: an object that reads it. */
   readonly #readers = new Map<string, string>();
 
-  private constructor(install: Install, kinds: KindView[]) {
+  private constructor(install: Install, kinds: DescribedKind[]) {
     [this.#install, this.#kinds] = [install, kinds];
   }
 
   static async list(
     client: Client,
     install: Install,
-    kinds: KindView[],
-    otherKinds: KindView[],
+    kinds: DescribedKind[],
+    otherKinds: DescribedKind[],
   ): Promise<Owners> {
     const owners = new Owners(install, kinds);
     for (const kind of kinds)
@@ -59,7 +59,7 @@ export class Owners {
     return this.#readers.get(sourceKey(source));
   }
 
-  #add(kind: KindView, object: ReportedObject): void {
+  #add(kind: DescribedKind, object: ReportedObject): void {
     const owner = ownerName(kind.resource, object);
     this.#existing.add(owner);
     if (this.#kinds.includes(kind)) this.served.push({ kind, object });

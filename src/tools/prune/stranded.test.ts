@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { viewNamed } from '../../kinds/views.ts';
+import { kindNamed } from '../../kinds/described.ts';
 import { strandedAmong } from './stranded.ts';
 
 const INSTALL = { namespace: 'keyward-system', features: ['workloads'] };
@@ -31,7 +31,7 @@ test.each([
       ...status,
     },
   };
-  const found = strandedAmong({ served: [{ kind: viewNamed('wps'), object }] }, INSTALL);
+  const found = strandedAmong({ served: [{ kind: kindNamed('wps'), object }] }, INSTALL);
   expect(found.flatMap(({ earlier }) => earlier.map(({ namespace }) => namespace))).toEqual(
     expected,
   );

@@ -21,7 +21,7 @@ import { ownerName } from '../../base/resource.ts';
 import { firstFew } from '../../base/text.ts';
 import { refersTo } from '../../delivery/accounts.ts';
 import { type Target, targetOf } from '../../delivery/change.ts';
-import type { KindView } from '../../kinds/views.ts';
+import type { DescribedKind } from '../../kinds/described.ts';
 import type { Client } from '../../kube/client.ts';
 import { NAMESPACES } from '../../kube/resources.ts';
 import type { Leftover } from './leftover.ts';
@@ -29,7 +29,7 @@ import type { Owners } from './owners.ts';
 
 /** An object whose earlier specs have left something that the controller can no longer reach. */
 export interface Stranded {
-  kind: KindView;
+  kind: DescribedKind;
   object: TargetingObject;
   owner: string;
   /** What the present spec calls its copies. */
@@ -48,10 +48,10 @@ export function strandedAmong({ served }: Owners, install: Install): Stranded[] 
   return served.flatMap(({ kind, object: found }) => {
     const object = found as TargetingObject;
     const { metadata, spec, status } = object;
-    if (!kind.placedAs || !status?.strandedPlacements || status.held?.length) return [];
+    if (!kind.copyName || !status?.strandedPlacements || status.held?.length) return [];
     if (spec.suspend || status.observedGeneration !== metadata.generation) return [];
     if (status.controllerNamespace !== install.namespace) return [];
-    const copy = kind.placedAs(object);
+    const copy = kind.copyName(object);
     const present = specPlacements(object, copy, {
       ...install,
       namespaces: status.servedNamespaces,
@@ -126,14 +126,12 @@ export async function leftBy(
 function standsAt(
   { target, removal }: Leftover,
   { kind = 'Secret', name, accounts }: CopyName & Pick<Placement, 'accounts'>,
-  view: KindView,
+  { accountOf }: DescribedKind,
 ): boolean {
   const covers = (account: string) => accounts.includes(ALL) || accounts.includes(account);
   if (removal.action === 'detach')
-    return (
-      covers(target.name) && (!!view.accountOf || removal.edit.annotation === attachmentKey(name))
-    );
-  if (removal.action === 'delete' && view.accountOf) return covers(view.accountOf(removal.object));
+    return covers(target.name) && (!!accountOf || removal.edit.annotation === attachmentKey(name));
+  if (removal.action === 'delete' && accountOf) return covers(accountOf(removal.object));
   return target.kind === kind && target.name === name;
 }
 

@@ -1,5 +1,5 @@
 import type { Install } from '../../api/install.ts';
-import { VIEWS } from '../../kinds/views.ts';
+import { DESCRIBED_KINDS } from '../../kinds/described.ts';
 import type { Client } from '../../kube/client.ts';
 import { findCopies, findReferences, spareCopies, spareReferences } from './deliveries.ts';
 import { findGrants, findPolicies, spareRecent, unusedBounds } from './grants.ts';
@@ -24,7 +24,7 @@ export interface SurveyOptions {
 export async function findLeftovers(client: Client, options: SurveyOptions): Promise<Leftover[]> {
   const { install, force, warn } = options;
   // What the objects of the features that were left out use must stay.
-  const { kinds = [], otherKinds = [] } = Object.groupBy(VIEWS, ({ feature }) =>
+  const { kinds = [], otherKinds = [] } = Object.groupBy(DESCRIBED_KINDS, ({ feature }) =>
     install.features.includes(feature) ? 'kinds' : 'otherKinds',
   );
   const delivered = async (): Promise<Made> => ({

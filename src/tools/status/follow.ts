@@ -3,7 +3,7 @@ import { keyOf } from '../../base/resource.ts';
 import { compareText } from '../../base/text.ts';
 import { SECOND } from '../../base/time.ts';
 import { WorkQueue } from '../../controller/queue.ts';
-import type { KindView } from '../../kinds/views.ts';
+import type { DescribedKind } from '../../kinds/described.ts';
 import type { Client } from '../../kube/client.ts';
 import { Mirror } from '../../kube/mirror.ts';
 import type { Report } from './report.ts';
@@ -23,13 +23,13 @@ interface FollowOptions {
 /** Calls `show` with all the reports now and after each change, until the signal fires. */
 export async function follow(
   client: Client,
-  views: KindView[],
+  kinds: DescribedKind[],
   namespace: string | undefined,
   { reporter, signal, show, warn }: FollowOptions,
 ): Promise<void> {
-  const mirrors = views.map((view) => ({
-    view,
-    mirror: new Mirror(client, { resource: view.resource, namespace }),
+  const mirrors = kinds.map((kind) => ({
+    kind,
+    mirror: new Mirror(client, { resource: kind.resource, namespace }),
   }));
   await Promise.all(mirrors.map(({ mirror }) => mirror.settled));
 
@@ -38,8 +38,8 @@ export async function follow(
     concurrency: 1,
     signal,
     async work(job) {
-      const found = mirrors.map(({ view, mirror }) => ({
-        view,
+      const found = mirrors.map(({ kind, mirror }) => ({
+        kind,
         objects: [...mirror.values()].toSorted((a, b) =>
           compareText(keyOf(a.metadata), keyOf(b.metadata)),
         ),

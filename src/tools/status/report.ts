@@ -3,8 +3,8 @@ import { DEFAULT_FEATURES } from '../../api/install.ts';
 import type { DeliveringObject, ReportedObject } from '../../api/schema.ts';
 import type { ReportedStatus } from '../../api/status.ts';
 import { keyOf, type Resource } from '../../base/resource.ts';
-import type { Progress } from '../../kinds/view.ts';
-import { type KindView, VIEWS } from '../../kinds/views.ts';
+import { DESCRIBED_KINDS, type DescribedKind } from '../../kinds/described.ts';
+import type { Progress } from '../../kinds/describer.ts';
 import type { Client } from '../../kube/client.ts';
 import { hasStatus } from '../../kube/errors.ts';
 
@@ -25,12 +25,12 @@ export interface Report {
   failures: NonNullable<ReportedStatus['failures']>;
 }
 
-export function reportOn(view: KindView, object: ReportedObject): Report {
+export function reportOn(kind: DescribedKind, object: ReportedObject): Report {
   const { metadata, status } = object;
   const condition =
     status?.observedGeneration === metadata.generation ? conditionOf(status) : undefined;
   return {
-    kind: view.resource.kind,
+    kind: kind.resource.kind,
     name: metadata.name,
     namespace: metadata.namespace,
     ready: condition?.status === 'True',
@@ -38,9 +38,9 @@ export function reportOn(view: KindView, object: ReportedObject): Report {
     message: condition?.message ?? 'the controller has not reported on this spec yet',
     since: condition?.lastTransitionTime,
     warning: conditionOf(status, 'Warning')?.message,
-    sources: view.sources(object).map(keyOf),
-    targets: view.progress(object),
-    details: [...view.details(object), ...engineDetails(object as DeliveringObject)],
+    sources: kind.sources(object).map(keyOf),
+    targets: kind.progress(object),
+    details: [...kind.details(object), ...engineDetails(object as DeliveringObject)],
     failures: status?.failures ?? [],
   };
 }
@@ -57,7 +57,7 @@ function engineDetails({ status: { rollout, notes = [] } = {} }: DeliveringObjec
 }
 
 export interface Listing {
-  found: { view: KindView; objects: ReportedObject[] }[];
+  found: { kind: DescribedKind; objects: ReportedObject[] }[];
   /** The kinds that the caller may not list. */
   denied: Resource[];
 }
@@ -66,17 +66,17 @@ export interface Listing {
 export async function listObjects(
   client: Client,
   namespace: string | undefined,
-  views = VIEWS,
+  kinds = DESCRIBED_KINDS,
 ): Promise<Listing> {
   const listing: Listing = { found: [], denied: [] };
-  for (const view of views) {
+  for (const kind of kinds) {
     try {
-      listing.found.push({ view, objects: await client.list(view.resource, { namespace }) });
+      listing.found.push({ kind, objects: await client.list(kind.resource, { namespace }) });
     } catch (error) {
       if (!hasStatus(error, 403, 404)) throw error;
       // A feature that is off by default mostly is off, and then no team has a role for its kind.
-      const isUsual = DEFAULT_FEATURES.some((name) => name === view.feature);
-      if (error.status === 403 && isUsual) listing.denied.push(view.resource);
+      const isUsual = DEFAULT_FEATURES.some((name) => name === kind.feature);
+      if (error.status === 403 && isUsual) listing.denied.push(kind.resource);
     }
   }
   if (listing.found.length > 0) return listing;

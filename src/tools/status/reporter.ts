@@ -1,6 +1,6 @@
 import type { ReportedObject } from '../../api/schema.ts';
 import { ControllerPresence, type Presence, whyUnserved } from '../../controller/presence.ts';
-import type { KindView } from '../../kinds/views.ts';
+import type { DescribedKind } from '../../kinds/described.ts';
 import type { Client } from '../../kube/client.ts';
 import { type Listing, type Report, reportOn } from './report.ts';
 
@@ -14,28 +14,28 @@ export class Reporter {
     this.#warn = warn;
   }
 
-  async reportOn(client: Client, view: KindView, object: ReportedObject): Promise<Report> {
+  async reportOn(client: Client, kind: DescribedKind, object: ReportedObject): Promise<Report> {
     const presence = await this.#presence.check(client, object.status?.controllerNamespace);
-    return this.#qualified(view, object, presence);
+    return this.#qualified(kind, object, presence);
   }
 
   /** Asks once for each install among the objects. */
   async reportsOn(client: Client, found: Listing['found']): Promise<Report[]> {
     const installs = new Map<string | undefined, Presence>();
     const reports: Report[] = [];
-    for (const { view, objects } of found) {
+    for (const { kind, objects } of found) {
       for (const object of objects) {
         const home = object.status?.controllerNamespace;
         const presence = installs.get(home) ?? (await this.#presence.check(client, home));
         installs.set(home, presence);
-        reports.push(this.#qualified(view, object, presence));
+        reports.push(this.#qualified(kind, object, presence));
       }
     }
     return reports;
   }
 
-  #qualified(view: KindView, object: ReportedObject, presence: Presence): Report {
-    const report = reportOn(view, object);
+  #qualified(kind: DescribedKind, object: ReportedObject, presence: Presence): Report {
+    const report = reportOn(kind, object);
     if (presence.state === 'hidden') {
       // Before the first report nothing could pass for Ready, and the Lease's namespace is a guess.
       if (object.status?.conditions)
@@ -44,7 +44,7 @@ export class Reporter {
     }
     const message =
       presence.state === 'running'
-        ? whyUnserved(presence.leases, view.feature, object.metadata.namespace)
+        ? whyUnserved(presence.leases, kind.feature, object.metadata.namespace)
         : presence.message;
     return message
       ? { ...report, ready: false, reason: 'NoController', message, since: undefined }

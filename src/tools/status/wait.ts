@@ -2,7 +2,7 @@ import type { ReportedObject } from '../../api/schema.ts';
 import { messageOf } from '../../base/errors.ts';
 import { keyOf, type Ref } from '../../base/resource.ts';
 import { LONGEST_TIMER, pause, SECOND } from '../../base/time.ts';
-import { type KindView, VIEWS } from '../../kinds/views.ts';
+import { DESCRIBED_KINDS, type DescribedKind } from '../../kinds/described.ts';
 import type { Client } from '../../kube/client.ts';
 import { dataResource } from '../../kube/config-maps.ts';
 import { hasStatus } from '../../kube/errors.ts';
@@ -26,7 +26,7 @@ export interface WaitOptions {
  */
 export async function waitFor(
   client: Client,
-  view: KindView,
+  kind: DescribedKind,
   ref: Ref,
   { timeout, warn, progress }: WaitOptions,
 ): Promise<Report> {
@@ -39,16 +39,16 @@ export async function waitFor(
   let told: string | undefined;
   for (let delay = 50; ; delay = Math.min(delay * 1.5, SECOND)) {
     try {
-      const object = await bounded.get(view.resource, ref);
+      const object = await bounded.get(kind.resource, ref);
       last = object
-        ? await judge(bounded, view, object, reporter, warn)
-        : new Error(`${view.resource.kind} ${keyOf(ref)} does not exist`);
+        ? await judge(bounded, kind, object, reporter, warn)
+        : new Error(`${kind.resource.kind} ${keyOf(ref)} does not exist`);
     } catch (error) {
       if (needsAPerson(error)) throw error;
       if (!last || performance.now() < deadline)
         last = new Error(
           hasStatus(error, 404)
-            ? `the cluster does not serve ${view.resource.plural}`
+            ? `the cluster does not serve ${kind.resource.plural}`
             : messageOf(error),
         );
     }
@@ -66,16 +66,16 @@ export async function waitFor(
 
 async function judge(
   client: Client,
-  view: KindView,
+  kind: DescribedKind,
   object: ReportedObject,
   reporter: Reporter,
   warn: WaitOptions['warn'],
 ): Promise<Report> {
-  const report = await reporter.reportOn(client, view, object);
+  const report = await reporter.reportOn(client, kind, object);
   // A token that has not come shows here only as a source that is missing, or not at all.
-  const mayAwaitSource = !view.sourceKind && (report.ready || report.reason === 'SecretError');
-  for (const maker of mayAwaitSource ? VIEWS : []) {
-    const unfilled = await maker.whyUnfilled?.(client, view.sources(object));
+  const mayAwaitSource = !kind.sourceKind && (report.ready || report.reason === 'SecretError');
+  for (const maker of mayAwaitSource ? DESCRIBED_KINDS : []) {
+    const unfilled = await maker.whySourceIsStale?.(client, kind.sources(object));
     if (unfilled) return { ...report, ready: false, ...unfilled };
   }
   if (!report.ready) return report;
@@ -88,8 +88,8 @@ async function judge(
       return false;
     });
   const behind =
-    (await check('sources', sourcesMoved(client, view, object))) ||
-    (await check('targets', view.targetsLag?.(object, client)));
+    (await check('sources', sourcesMoved(client, kind, object))) ||
+    (await check('targets', kind.targetsLag?.(object, client)));
   return behind
     ? {
         ...report,
@@ -102,14 +102,14 @@ async function judge(
 
 async function sourcesMoved(
   client: Client,
-  view: KindView,
+  kind: DescribedKind,
   object: ReportedObject,
 ): Promise<boolean> {
   const read = async (ref: Ref & { kind?: string }) => ({
     ref,
-    version: (await client.get(view.sourceKind ?? dataResource(ref.kind), ref, true))?.metadata
+    version: (await client.get(kind.sourceKind ?? dataResource(ref.kind), ref, true))?.metadata
       .resourceVersion,
   });
-  const live = await Promise.all(view.sources(object).map(read));
+  const live = await Promise.all(kind.sources(object).map(read));
   return live.length > 0 && sourcesDigest(live) !== object.status?.observedSources;
 }

@@ -10,7 +10,7 @@ export const kind: Kind<PublicCertificate> = {
   confinedBy: () => ['configmaps'],
   prunable: [{ kind: 'ConfigMap', role: 'copy' }],
   declare: () => import('./permissions.ts'),
-  view: () => import('./view.ts'),
+  describer: () => import('./describer.ts'),
   load: () => import('./run.ts'),
   format: async () => (await import('./run.ts')).FORMAT,
 };

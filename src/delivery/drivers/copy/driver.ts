@@ -4,7 +4,6 @@ import { copyNameOf, specPlacements } from '../../../api/placements.ts';
 import type { TargetingObject } from '../../../api/schema.ts';
 import { attachmentKey, choosesAccount } from '../../../api/targets.ts';
 import { count } from '../../../base/text.ts';
-import type { Outcome } from '../../../controller/status.ts';
 import { dataResource } from '../../../kube/config-maps.ts';
 import type { Retention } from '../../../sources/retain.ts';
 import { firstExpiryOf } from '../../../sources/source.ts';
@@ -13,7 +12,6 @@ import { namespaceTarget, targetOf } from '../../change.ts';
 import type { Content } from '../../copies.ts';
 import type { Context, Delivery, Driver } from '../../driver.ts';
 import { applySecret } from '../../owned-secret.ts';
-import type { Totals } from '../../totals.ts';
 import { withNamespaces } from '../namespaces.ts';
 import { writeWorkload } from '../roll.ts';
 import { wavesFor } from '../waves.ts';
@@ -21,8 +19,8 @@ import { stateWishes } from '../wishes.ts';
 import type { Format } from './format.ts';
 import type { Inputs, Write } from './inputs.ts';
 import { adoptionError } from './others.ts';
+import { LIST_PACING, OwedRestarts } from './owed-restarts.ts';
 import { planTarget } from './plan.ts';
-import { LIST_PACING, RestartBooks } from './restart-books.ts';
 import { unprovenAmong } from './stage.ts';
 import { type Watched, watchCopies } from './watch.ts';
 
@@ -42,7 +40,7 @@ function driver<T extends TargetingObject, C>(
   format: Format<T, C>,
 ): Driver<T, C, Write> {
   const { cluster } = context;
-  const books = new RestartBooks(context);
+  const owed = new OwedRestarts(context);
   const delivered = new Map<string, Content | undefined>();
   let lastWanted: Content | undefined;
 
@@ -58,7 +56,7 @@ function driver<T extends TargetingObject, C>(
       ({ ref }) =>
         servesItself && locationOf(ref) === locationOf({ ...copy, namespace: ref.namespace }),
     );
-    const restarts = await books.listFor(object, watched, copy, wanted, source?.ref.namespace);
+    const restarts = await owed.listFor(object, watched, copy, wanted, source?.ref.namespace);
     const inputs: Inputs = {
       ...inputsOf(context, object, content, watched),
       adoptFrom: format.adoptFrom?.(object),
@@ -93,20 +91,24 @@ function driver<T extends TargetingObject, C>(
       targets: () => targetsOf(watched, !!object.spec.waves),
       plan: (target, wasInOrder) => planTarget(target, inputs, wasInOrder),
       async write(write) {
-        if (write.action === 'roll' && !(await books.prepareRoll(write.workload)))
-          return 'outdated';
+        if (write.action === 'roll' && !(await owed.prepareRoll(write.workload))) return 'outdated';
         if (write.action === 'roll' || write.action === 'annotate')
           return await writeWorkload(cluster, watched.workloads, write);
         if (write.action !== 'accept') return await writeCopy(write, watched, delivered);
-        books.accept(write.record);
+        owed.accept(write.record);
         delivered.set(write.namespace, write.content);
         watched.touchNamespace(write.namespace);
       },
       summarize(totals) {
-        if (inputs.restarts && totals.count('owed') === 0) books.settle();
-        const outcome = summarize(totals, !!object.spec.attachTo);
-        outcome.problems.push(...(render.problems ?? []));
-        return withNamespaces(context, object, watched.namespaces, outcome);
+        if (inputs.restarts && totals.count('owed') === 0) owed.settle();
+        const matchedNamespaces = totals.count('matchedNamespaces');
+        const deliveredNamespaces = totals.count('deliveredNamespaces');
+        return withNamespaces(context, object, watched.namespaces, {
+          problems: render.problems ?? [],
+          summary: `copied to ${count(deliveredNamespaces, 'namespace')}`,
+          lagging: matchedNamespaces - deliveredNamespaces,
+          status: { matchedNamespaces, deliveredNamespaces },
+        });
       },
     };
   };
@@ -201,22 +203,4 @@ async function writeCopy(
   const annotations = { [ANNOTATIONS.restart]: null };
   const patch = { metadata: { resourceVersion: metadata.resourceVersion, annotations } };
   copiesOf(kind).record(await client.patch(dataResource(kind), metadata, patch));
-}
-
-function summarize(totals: Totals, attaches: boolean): Outcome {
-  const matchedNamespaces = totals.count('matchedNamespaces');
-  const deliveredNamespaces = totals.count('deliveredNamespaces');
-  const matchedAccounts = totals.count('matchedAccounts');
-  const deliveredAccounts = totals.count('deliveredAccounts');
-  const attached = attaches ? ` and attached to ${count(deliveredAccounts, 'account')}` : '';
-  return {
-    problems: [],
-    summary: `copied to ${count(deliveredNamespaces, 'namespace')}${attached}`,
-    lagging: matchedNamespaces - deliveredNamespaces + matchedAccounts - deliveredAccounts,
-    status: {
-      matchedNamespaces,
-      deliveredNamespaces,
-      ...(attaches && { matchedAccounts, deliveredAccounts }),
-    },
-  };
 }

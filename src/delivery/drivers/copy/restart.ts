@@ -28,7 +28,7 @@ export interface RestartList extends RollInputs {
   record: RestartRecord;
   /** The revision before the present one, if this process has seen it change. */
   replaced?: string;
-  /** The record for the workloads beside the source. It moves on only when a copy there would. */
+  /** For the source's namespace. New content counts there once it is past the holds and waves. */
   atSource?: RestartRecord;
   /** The namespaces that were chosen when the content changed. A later one gets a first delivery. */
   owedIn: Set<string>;

@@ -1,9 +1,9 @@
 import { exportedBy } from '../../api/copies.ts';
 import type { SecretExport } from '../../api/secret-export.ts';
 import { firstFew } from '../../base/text.ts';
-import type { View } from '../view.ts';
+import type { Describer } from '../describer.ts';
 
-export const view: View<SecretExport> = {
+export const describer: Describer<SecretExport> = {
   sources: exportedBy,
   progress: (object) => [
     { noun: 'sources', matched: exportedBy(object).length, delivered: object.status?.offered ?? 0 },

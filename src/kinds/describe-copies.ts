@@ -6,25 +6,25 @@ import { ownerName, type Resource } from '../base/resource.ts';
 import { refersTo } from '../delivery/accounts.ts';
 import { liveTargets } from '../delivery/live-targets.ts';
 import { dataResource } from '../kube/config-maps.ts';
-import { BY_NAMESPACE, progressOf, type View } from './view.ts';
+import { BY_NAMESPACE, type Describer, progressOf } from './describer.ts';
 
-/** What is the same in the views of all the kinds that keep a copy in each namespace. */
-export const copyingView = <T extends TargetingObject>(
+/** What the describers of all the kinds that keep a copy in each namespace have in common. */
+export const describeCopies = <T extends TargetingObject>(
   resource: Resource<T>,
   copyOf: (object: T) => Copy,
   sourcesOf: (object: T) => DataRef[],
-): Omit<View<T>, 'details'> => ({
+): Omit<Describer<T>, 'details'> => ({
   sources: sourcesOf,
   progress: ({ status }) => [
     progressOf('namespaces', status?.matchedNamespaces, status?.deliveredNamespaces),
   ],
   choice: BY_NAMESPACE,
-  placedAs: copyOf,
+  copyName: copyOf,
   async targetsLag(object, client) {
     const { namespaces, list, accounts } = await liveTargets(object, client);
     const { matchedNamespaces = 0, servedNamespaces } = object.status ?? {};
     const { kind, name } = copyOf(object);
-    // More than there are means that one was dropped and its copy may still be there.
+    // If the status counts more namespaces than match now, a dropped one may still have its copy.
     const hasShrunk = namespaces.size < matchedNamespaces && !servedNamespaces;
     if (hasShrunk && isOpenEnded(object.spec.namespaces)) return true;
     if ((await accounts()).some((one) => !refersTo(one.imagePullSecrets, name))) return true;

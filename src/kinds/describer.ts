@@ -17,7 +17,7 @@ export interface Progress {
 export type SourceRef = Ref & { kind?: string };
 
 /** How the commands that a person runs look at one kind. */
-export interface View<T extends ReportedObject = ReportedObject> {
+export interface Describer<T extends ReportedObject = ReportedObject> {
   /** Left out, the sources are Secrets, or ConfigMaps where they say so. */
   sourceKind?: Resource;
   sources(object: T): SourceRef[];
@@ -27,9 +27,9 @@ export interface View<T extends ReportedObject = ReportedObject> {
   /** The field that chooses its targets, where `doctor` suspects a typo if it matches nothing. */
   choice?: { field: string; noun: string; matched(object: T): number | undefined };
   /** For a kind that records its placements: the name in those of its present spec. */
-  placedAs?(object: T): CopyName;
+  copyName?(object: T): CopyName;
   /** For a kind that keeps a Secret for each account: whose this one is. */
-  accountOf?(secret: KubeObject): string;
+  accountOf?(this: void, secret: KubeObject): string;
   /** For a kind with an annotation of its own on accounts: the reference that this one stands for. */
   referenceIn?(account: ServiceAccount, key: string, value: string): AddedReference | undefined;
   /** The program whose work the object takes over, and which must not go on running. */
@@ -39,7 +39,7 @@ export interface View<T extends ReportedObject = ReportedObject> {
   /** What `doctor` should point out, and only the caller's credentials can see. */
   advice?(object: T, client: Client): Promise<{ message: string; fix: string }[]>;
   /** For a kind that writes what others read: why one of these sources is not up to date yet. */
-  whyUnfilled?(
+  whySourceIsStale?(
     client: Client,
     sources: SourceRef[],
   ): Promise<{ reason: string; message: string } | undefined>;

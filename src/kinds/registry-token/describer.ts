@@ -1,14 +1,14 @@
 import { conditionOf } from '../../api/condition.ts';
 import { REGISTRY_TOKENS } from '../../api/kinds.ts';
-import { PROVIDER_NAMES } from '../../api/names.ts';
 import { keyOf } from '../../base/resource.ts';
 import { formatDuration } from '../../base/time.ts';
 import type { Client } from '../../kube/client.ts';
 import { unlessStatus } from '../../kube/refusals.ts';
 import { SECRETS } from '../../kube/resources.ts';
 import { sourcesDigest } from '../../sources/source.ts';
-import type { SourceRef, View } from '../view.ts';
+import type { Describer, SourceRef } from '../describer.ts';
 import { identityOf, keysSecretOf, tokenSecretOf } from './names.ts';
+import { PROVIDER_NAMES } from './providers/names.ts';
 import type { RegistryToken } from './schema.ts';
 
 const timeLeft = ({ status }: RegistryToken) => Date.parse(status?.expiresAt ?? '') - Date.now();
@@ -20,7 +20,7 @@ const isReported = ({ metadata, status }: RegistryToken) =>
 const holdsToken = (object: RegistryToken) =>
   isReported(object) && !!object.status?.renewAt && !(timeLeft(object) <= 0);
 
-export const view: View<RegistryToken> = {
+export const describer: Describer<RegistryToken> = {
   sources: (object) => [keysSecretOf(object) ?? []].flat(),
   progress: (object) => [{ noun: 'Secrets', matched: 1, delivered: Number(holdsToken(object)) }],
   details(object) {
@@ -41,15 +41,15 @@ export const view: View<RegistryToken> = {
     const version = (await client.get(SECRETS, ref, true))?.metadata.resourceVersion;
     return sourcesDigest([{ ref, version }]) !== object.status?.observedTargets;
   },
-  placedAs: tokenSecretOf,
-  whyUnfilled,
+  copyName: tokenSecretOf,
+  whySourceIsStale,
 };
 
 /**
  * The first RegistryToken that has yet to fill one of these source Secrets, as a reason and a
  * message. Until it has, what was delivered from there is stale, however Ready it looks.
  */
-async function whyUnfilled(client: Client, sources: SourceRef[]) {
+async function whySourceIsStale(client: Client, sources: SourceRef[]) {
   const secrets = sources.filter(({ kind }) => kind !== 'ConfigMap');
   const wanted = new Set(secrets.map(keyOf));
   for (const namespace of new Set(secrets.map((source) => source.namespace))) {

@@ -1,11 +1,11 @@
 import { WORKLOAD_PULL_SECRETS } from '../../api/kinds.ts';
-import { copyingView } from '../copying-view.ts';
-import { progressOf, type View } from '../view.ts';
+import { describeCopies } from '../describe-copies.ts';
+import { type Describer, progressOf } from '../describer.ts';
 import { copyOf, sourcesOf } from './names.ts';
 import type { WorkloadPullSecret } from './schema.ts';
 
-export const view: View<WorkloadPullSecret> = {
-  ...copyingView(WORKLOAD_PULL_SECRETS, copyOf, sourcesOf),
+export const describer: Describer<WorkloadPullSecret> = {
+  ...describeCopies(WORKLOAD_PULL_SECRETS, copyOf, sourcesOf),
   progress: ({ status = {} }) => [
     progressOf('namespaces', status.matchedNamespaces, status.deliveredNamespaces),
     progressOf('accounts', status.matchedAccounts, status.deliveredAccounts),

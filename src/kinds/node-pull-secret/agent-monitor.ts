@@ -23,7 +23,7 @@ import { type CachedDelivery, DELIVERY_WATCH, isReported } from './cached-delive
 /** An agent that answers within this costs no write of the controller's. */
 const ANSWER_TIME = 5 * SECOND;
 
-const DOUBTS = {
+const MESSAGES = {
   AgentSilent: 'the agent has gone silent, so its files may be gone',
   Progressing: 'the agent has not answered the latest change',
 };
@@ -32,12 +32,12 @@ const DOUBTS = {
  * Notices the agents that are silent or behind. Those cannot correct their own last word, so it
  * sets their Ready condition to Unknown; an agent that returns writes its own again.
  */
-export class RollCall {
+export class AgentMonitor {
   readonly done: Promise<void>;
+  readonly leases: Mirror<Lease>;
   readonly #runtime: Runtime;
   readonly #changed: (node: string) => void;
   readonly #queue: WorkQueue;
-  readonly #leases: Mirror<Lease>;
   readonly #deliveries: Mirror<NodeDelivery, CachedDelivery>;
   readonly #renewals = new Renewals();
   readonly #silent = new Set<string>();
@@ -46,7 +46,7 @@ export class RollCall {
   /** No NodeDelivery is marked before this time. */
   #heldUntil = 0;
   /** When the watch on the Leases was last found not to work. */
-  #deafAt = -Infinity;
+  #watchFailedAt = -Infinity;
 
   /** `changed` is told of a node whose agent has gone silent or come back. */
   constructor(runtime: Runtime, changed: (node: string) => void) {
@@ -58,17 +58,12 @@ export class RollCall {
       update ? this.#queue.add(update.key) : this.#checkAll(),
     );
     const leases = { resource: LEASES, namespace: install.namespace, labelSelector: AGENT_LEASES };
-    this.#leases = watches.subscribe(client, leases, (update) => {
+    this.leases = watches.subscribe(client, leases, (update) => {
       const lease = update?.after ?? update?.before;
       if (!lease) return this.#checkAll();
       if (!update?.after) this.#renewals.forget(lease);
       this.#queue.add(lease.metadata.name.slice(AGENT_LEASE_PREFIX.length));
     });
-  }
-
-  /** Resolves once the Leases have been listed, or that has failed. */
-  get settled(): Promise<void> {
-    return this.#leases.settled;
   }
 
   isSilent(delivery: CachedDelivery): boolean {
@@ -77,7 +72,7 @@ export class RollCall {
 
   #silentFrom({ metadata, status }: CachedDelivery): number {
     if (!status?.heartbeatTime) return Infinity;
-    const lease = this.#leases.get(agentLeaseRef(this.#runtime.install.namespace, metadata.name));
+    const lease = this.leases.get(agentLeaseRef(this.#runtime.install.namespace, metadata.name));
     return lastSignOf(status.heartbeatTime, lease, this.#renewals).silentFrom;
   }
 
@@ -91,8 +86,8 @@ export class RollCall {
    */
   #trustsLeases(): boolean {
     const now = performance.now();
-    if (now - this.#leases.heardAt > MINUTE) this.#deafAt = now;
-    return now - this.#deafAt > BEAT + 2 * ANSWER_TIME;
+    if (now - this.leases.heardAt > MINUTE) this.#watchFailedAt = now;
+    return now - this.#watchFailedAt > BEAT + 2 * ANSWER_TIME;
   }
 
   async #check(node: string): Promise<void> {
@@ -107,15 +102,18 @@ export class RollCall {
       this.#overdue.set(node, Date.now() + ANSWER_TIME + longestReportDelay(delivery.metadata));
     if (!delivery) return;
     if (silent && !this.#trustsLeases()) return this.#queue.addAfter(node, ANSWER_TIME);
-    if (silent) return await this.#doubt(delivery, 'AgentSilent');
+    if (silent) return await this.#markUnknown(delivery, 'AgentSilent');
 
     this.#queue.addAfter(node, this.#silentFrom(delivery) - Date.now());
     const patience = (this.#overdue.get(node) ?? Infinity) - Date.now();
     if (patience > 0) this.#queue.addAfter(node, patience);
-    else await this.#doubt(delivery, 'Progressing');
+    else await this.#markUnknown(delivery, 'Progressing');
   }
 
-  async #doubt({ metadata, status }: CachedDelivery, reason: keyof typeof DOUBTS): Promise<void> {
+  async #markUnknown(
+    { metadata, status }: CachedDelivery,
+    reason: keyof typeof MESSAGES,
+  ): Promise<void> {
     const { client, install, log } = this.#runtime;
     const present = conditionOf(status);
     // A failure that the agent reported says more than this would, and is not Ready either.
@@ -124,7 +122,7 @@ export class RollCall {
     const held = this.#heldUntil - Date.now();
     if (held > 0) return this.#queue.addAfter(metadata.name, held);
 
-    const ready = { type: 'Ready', status: 'Unknown', reason, message: DOUBTS[reason] } as const;
+    const ready = { type: 'Ready', status: 'Unknown', reason, message: MESSAGES[reason] } as const;
     const patch = {
       // An answer that has arrived meanwhile must not be overwritten.
       metadata: { resourceVersion: metadata.resourceVersion },

@@ -1,7 +1,7 @@
-import { BY_NAMESPACE, type View } from '../view.ts';
+import { BY_NAMESPACE, type Describer } from '../describer.ts';
 import type { RestartPolicy } from './schema.ts';
 
-export const view: View<RestartPolicy> = {
+export const describer: Describer<RestartPolicy> = {
   sources: () => [],
   progress({ status: { workloads = 0, waiting = 0, rolling = 0 } = {} }) {
     const delivered = Math.max(0, workloads - waiting - rolling);

@@ -17,7 +17,7 @@ import type { Watched } from './watch.ts';
 export const LIST_PACING = { settle: 2 * SECOND };
 
 /** Keeps in the inventory which content the workloads of a `restart` list are owed a restart for. */
-export class RestartBooks {
+export class OwedRestarts {
   readonly #context: Context;
   readonly #restarter: Restarter;
   #list: RestartList | undefined;

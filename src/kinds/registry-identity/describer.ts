@@ -5,10 +5,10 @@ import { ownerName, refOf } from '../../base/resource.ts';
 import { refersTo } from '../../delivery/accounts.ts';
 import { liveTargets } from '../../delivery/live-targets.ts';
 import { SERVICES } from '../../kube/resources.ts';
-import { BY_NAMESPACE, progressOf, type View } from '../view.ts';
+import { BY_NAMESPACE, type Describer, progressOf } from '../describer.ts';
 import type { RegistryIdentity } from './schema.ts';
 
-export const view: View<RegistryIdentity> = {
+export const describer: Describer<RegistryIdentity> = {
   sourceKind: SERVICES,
   sources: ({ spec }) => (spec.registryService ? [spec.registryService] : []),
   progress: ({ status = {} }) => [
@@ -19,7 +19,7 @@ export const view: View<RegistryIdentity> = {
     `hosts ${status?.hosts?.join(', ') || 'none yet'}`,
   ],
   choice: BY_NAMESPACE,
-  placedAs: ({ metadata }) => ({ name: metadata.name }),
+  copyName: ({ metadata }) => ({ name: metadata.name }),
   accountOf: ({ metadata }) => metadata.annotations?.[ACCOUNT_NAME] ?? '',
   referenceIn({ metadata }, annotation, text) {
     const value = parseJson(text);

@@ -1,8 +1,8 @@
-import type { View } from '../view.ts';
+import type { Describer } from '../describer.ts';
 import { bundleSecretNames, derivedSecretNames } from './names.ts';
 import type { SecretBundle } from './schema.ts';
 
-export const view: View<SecretBundle> = {
+export const describer: Describer<SecretBundle> = {
   sources: (object) =>
     bundleSecretNames(object).map((name) => ({ namespace: object.metadata.namespace, name })),
   progress(object) {

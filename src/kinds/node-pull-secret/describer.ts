@@ -1,9 +1,9 @@
 import { NODES } from '../../kube/resources.ts';
-import { progressOf, type View } from '../view.ts';
+import { type Describer, progressOf } from '../describer.ts';
 import { membersDigest } from './pool.ts';
 import type { NodePullSecret } from './schema.ts';
 
-export const view: View<NodePullSecret> = {
+export const describer: Describer<NodePullSecret> = {
   sources: ({ spec }) => spec.sources,
   progress: ({ status }) => [progressOf('nodes', status?.matchedNodes, status?.deliveredNodes)],
   details: ({ spec, status }) => [
