@@ -12,6 +12,7 @@ import { objectsBench } from './objects.ts';
 import { releaseBench } from './release.ts';
 import { restartsBench } from './restarts.ts';
 import { sharingBench } from './sharing.ts';
+import { sizeBench } from './size.ts';
 import { startupBench } from './startup.ts';
 import { tokensBench } from './tokens.ts';
 import { workloadsBench } from './workloads.ts';
@@ -32,6 +33,7 @@ const BENCHMARKS = new Map([
   ['encryption', encryptionBench],
   ['audit', auditBench],
   ['startup', startupBench],
+  ['size', sizeBench],
 ]);
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : [...BENCHMARKS.keys()];

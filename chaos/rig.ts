@@ -102,6 +102,11 @@ export class Rig {
       proxy.rule = () => undefined;
     };
     const then = (harm: () => unknown) => () => Promise.resolve(harm()).then(meanwhile);
+    const dropping = (lasting: number) => async () => {
+      await world.converged();
+      const disconnecting = then(() => proxy.dropConnections());
+      await world.shares.withoutGrantedNamespace(disconnecting, lasting);
+    };
     return {
       'kill the leader': then(() => this.#restartController(this.leader)),
       'kill both controllers': then(() =>
@@ -141,10 +146,9 @@ export class Rig {
         await meanwhile().then(() => pause(1000));
         await applyAll(cluster.admin, JSON.stringify(grants));
       },
-      'drop a namespace with its grant': async () => {
-        await world.converged();
-        await world.shares.withoutGrantedNamespace(then(() => proxy.dropConnections()));
-      },
+      'drop a namespace with its grant': dropping(0),
+      // Longer than the two minutes after which a deleted object gives up.
+      'leave a dropped namespace out of reach': dropping(150 * SECOND),
       'delete the source of a chain': async () => {
         await world.converged();
         await world.shares.withoutChainSource(() => world.converged());

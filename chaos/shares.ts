@@ -5,6 +5,7 @@ import { until } from '../sandbox/process.ts';
 import { SHARED_SECRETS, WORKLOAD_PULL_SECRETS } from '../src/api/kinds.ts';
 import { ANNOTATIONS } from '../src/api/names.ts';
 import { accountUser, type Manifest, refOf } from '../src/base/resource.ts';
+import { pause } from '../src/base/time.ts';
 import { SECRETS, WORKLOADS } from '../src/kube/resources.ts';
 import { mayDo } from '../src/kube/reviews.ts';
 import { forgottenCopies } from './objects.ts';
@@ -86,8 +87,11 @@ export class Shares {
     await this.#chainRotation()();
   }
 
-  /** Drops a namespace from the spec after its grant has gone, as a commit that is pruned does. */
-  async withoutGrantedNamespace(meanwhile: () => Promise<void>): Promise<void> {
+  /**
+   * Drops a namespace from the spec after its grant has gone, as a commit that is pruned does. The
+   * grant comes back when the share has been refused for `lasting`.
+   */
+  async withoutGrantedNamespace(meanwhile: () => Promise<void>, lasting: number): Promise<void> {
     const { admin } = this.#cluster;
     const list = (names: string[]) =>
       admin.patch(SHARED_SECRETS, refOf(LISTED), { spec: { namespaces: { names } } });
@@ -102,6 +106,7 @@ export class Shares {
       'the share says that it cannot clear up',
       async () => (await this.#keyward.ready(SHARED_SECRETS, LISTED))?.reason === 'AccessDenied',
     );
+    await pause(lasting);
     const [forgotten] = await forgottenCopies(this.#cluster);
     if (forgotten) throw new Error(`${forgotten} is in no inventory while its grant is gone`);
 
