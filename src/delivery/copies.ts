@@ -137,8 +137,16 @@ function cached(kind: DataKind, secret: Secret): CachedCopy {
   const ours = Object.entries(secret.metadata.annotations ?? {}).filter(
     ([key]) => key.startsWith(`${GROUP}/`) || fromSpec.includes(key),
   );
-  const marks = { labels, annotations: Object.fromEntries(ours) };
-  const metadata = { namespace, name, uid, resourceVersion, deletionTimestamp, ...marks };
+  const annotations = Object.fromEntries(ours);
+  const metadata = {
+    namespace,
+    name,
+    uid,
+    resourceVersion,
+    deletionTimestamp,
+    labels,
+    annotations,
+  };
   const owner = ownerOf(secret, 'copy');
   if (!owner) return { kind, metadata, ofCopier: othersCopy(secret, metadata) };
   const content = contentOf(secret.data ?? {});
