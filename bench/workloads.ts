@@ -9,30 +9,42 @@ import { labelsFor, POLICED, policedClient, ratios } from './policed.ts';
 import { timeUntilServed } from './status.ts';
 
 const [SMALL, LARGE] = [scaled(1000), scaled(10_000)];
-const KEY = 'keyward-system/regcred';
+const SIZES = { small: SMALL, large: LARGE };
+type Size = keyof typeof SIZES;
 
 export async function workloadsBench(): Promise<void> {
   await using cluster = await Cluster.start({ audit: false });
   const { admin } = cluster;
   const keyward = await Installation.into(cluster, ['--features=workloads']);
   const controller = await keyward.controller();
-  const grow = (from: number, to: number) =>
+  const grow = (from: number, to: number, labels: Record<string, string>) =>
     forEach(to - from, async (i) => {
-      await cluster.namespace(`app-${from + i}`, { tier: 'apps' });
+      await cluster.namespace(`app-${from + i}`, labels);
       await admin.create(SERVICE_ACCOUNTS, {
         metadata: { namespace: `app-${from + i}`, name: 'default' },
       });
     });
-  const rotate = (size: number, password: string) =>
+  /** Each size has a source, an object and a label of its own. */
+  const serve = async (size: Size) => {
+    const key = `keyward-system/${size}`;
+    await cluster.secret(`${key}-source`, authJson({ [REGISTRY]: 'user:start' }));
+    await keyward.create(WORKLOAD_PULL_SECRETS, key, {
+      sources: [{ name: `${size}-source` }],
+      namespaces: { selector: { matchLabels: { [size]: 'yes' } } },
+    });
+    await keyward.wait(WORKLOAD_PULL_SECRETS, key, '10m');
+  };
+  let rotations = 0;
+  const rotate = (size: Size) => () =>
     timeUntilServed(
       admin,
       WORKLOAD_PULL_SECRETS,
-      KEY,
-      () => setLogin(admin, keyward.namespace, 'source', `user:${password}`),
-      (status) => status?.deliveredNamespaces === size,
+      `keyward-system/${size}`,
+      () => setLogin(admin, keyward.namespace, `${size}-source`, `user:${++rotations}`),
+      (status) => status?.deliveredNamespaces === SIZES[size],
     );
 
-  await grow(0, SMALL);
+  await grow(0, SMALL, { small: 'yes', large: 'yes' });
   await forEach(SMALL, async (i) => {
     const namespace = `app-${i}`;
     const { type, data } = await cluster.secret(
@@ -44,36 +56,35 @@ export async function workloadsBench(): Promise<void> {
     await admin.create(SECRETS, { metadata, type, data });
   });
   const policed = await policedClient(keyward);
-  await cluster.secret('keyward-system/source', authJson({ [REGISTRY]: 'user:start' }));
-  await keyward.create(WORKLOAD_PULL_SECRETS, KEY, {
-    sources: [{ name: 'source' }],
-    namespaces: { selector: { matchLabels: { tier: 'apps' } } },
-  });
-  await keyward.wait(WORKLOAD_PULL_SECRETS, KEY);
+  await serve('small');
   const { small, ...others } = await alternate(5, {
     bare: (round) =>
       timed(() => forEach(SMALL, (i) => setLogin(admin, `app-${i}`, 'bare', `user:${round}`))),
     policed: (round) =>
       timed(() => forEach(SMALL, (i) => setLogin(policed, `app-${i}`, POLICED, `user:${round}`))),
-    small: (round) => rotate(SMALL, `small-${round}`),
+    small: rotate('small'),
   });
   figure('bare client, 1,000 Secret patches, median of 5', others.bare, 'ms');
   figure('rotation to 1,000 namespaces, until Ready, median of 5', small, 'ms');
   ratios(small, others, { policed: 1.15, bare: 1.4 });
   figure('controller memory there, peak', controller.memory().peak, 'MiB', { atMost: 150 });
 
-  await grow(SMALL, LARGE);
-  await keyward.wait(WORKLOAD_PULL_SECRETS, KEY, '10m');
-  const { large } = await alternate(3, { large: (round) => rotate(LARGE, `large-${round}`) });
-  figure('rotation to 10,000 namespaces, median of 3', large, 'ms');
-  figure('ratio to 1,000', large / small, '×', { atMost: 12 });
+  await grow(SMALL, LARGE, { large: 'yes' });
+  await serve('large');
+  // The machine's speed drifts, so the small one takes its turns again.
+  const again = await alternate(5, { small: rotate('small'), large: rotate('large') });
+  figure('rotation to 10,000 namespaces, median of 5', again.large, 'ms');
+  figure('ratio to 1,000', again.large / again.small, '×', { atMost: 12 });
   figure('controller memory there, peak', controller.memory().peak, 'MiB');
 
   await controller.stop();
   const before = await serverWrites(admin);
   const restarted = await keyward.controller(['--metrics-address=127.0.0.1:0']);
   const metrics = async () => (await fetch(`${await restarted.metricsUrl()}/metrics`)).text();
-  await until('a whole pass is done', async () => /^keyward_ready\{.*\} 1$/m.test(await metrics()));
+  await until(
+    'a whole pass is done',
+    async () => (await metrics()).match(/^keyward_ready\{.*\} 1$/gm)?.length === 2,
+  );
   await restarted.stop();
   figure('writes after a restart', (await serverWrites(admin)) - before, '', { atMost: 0 });
 }
