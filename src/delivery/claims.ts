@@ -69,10 +69,11 @@ export class Claims {
     const isFirst = !claim.wishes;
     claim.wishes = wishes;
     claim.stated.resolve();
+    if (!isFirst) return;
     const silent = this.#ranked(claim)
       .filter(([, other]) => !other.wishes && compareClaims(other, claim) <= 0)
       .map(([, other]) => other.stated.promise);
-    if (isFirst && silent.length > 0) await waitAtMost(PATIENCE, silent);
+    if (silent.length > 0) await waitAtMost(PATIENCE, silent);
   }
 
   /** The object that comes before this one in a namespace where the name is free. */

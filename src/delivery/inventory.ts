@@ -122,8 +122,12 @@ export async function writeInventory(
   placements: Placement[],
 ): Promise<void> {
   state.inventory.placements = placements;
-  const { annotations, resourceVersion, deletionTimestamp } = state.object.metadata;
-  const { finalizers = [] } = state.object.metadata;
+  const {
+    annotations,
+    finalizers = [],
+    resourceVersion,
+    deletionTimestamp,
+  } = state.object.metadata;
   const text = printPlacements(placements);
   const isHeld = finalizers.includes(FINALIZER);
   // A scoped install's right to remove a finalizer is a Role, which goes with its namespace and

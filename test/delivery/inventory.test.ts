@@ -220,7 +220,8 @@ describe('on a clock that jumps', () => {
       await keyward.revoke(grants.filter(({ metadata }) => metadata.namespace === 'b'));
       await keyward.declare(SHS, own(name), specOf(name, { namespaces: { names: ['a'] } }));
       const { setClock } = name === 'new' ? await spawnOnClock(keyward) : first;
-      await becomes(name, 'AccessDenied');
+      // 0.2.0 has no such advice, and with a new watch must get as far as its fault.
+      await becomes(name, 'AccessDenied', name === 'open' ? 'keyward prune' : '');
 
       const { observedSources } = (await get(SHS, own(name))).status;
       setClock(10 * MINUTE);

@@ -34,10 +34,10 @@ const MESSAGES = {
  */
 export class AgentMonitor {
   readonly done: Promise<void>;
-  readonly leases: Mirror<Lease>;
   readonly #runtime: Runtime;
   readonly #changed: (node: string) => void;
   readonly #queue: WorkQueue;
+  readonly #leases: Mirror<Lease>;
   readonly #deliveries: Mirror<NodeDelivery, CachedDelivery>;
   readonly #renewals = new Renewals();
   readonly #silent = new Set<string>();
@@ -58,12 +58,17 @@ export class AgentMonitor {
       update ? this.#queue.add(update.key) : this.#checkAll(),
     );
     const leases = { resource: LEASES, namespace: install.namespace, labelSelector: AGENT_LEASES };
-    this.leases = watches.subscribe(client, leases, (update) => {
+    this.#leases = watches.subscribe(client, leases, (update) => {
       const lease = update?.after ?? update?.before;
       if (!lease) return this.#checkAll();
       if (!update?.after) this.#renewals.forget(lease);
       this.#queue.add(lease.metadata.name.slice(AGENT_LEASE_PREFIX.length));
     });
+  }
+
+  /** Resolves once the Leases have been listed, or that has failed. */
+  get settled(): Promise<void> {
+    return this.#leases.settled;
   }
 
   isSilent(delivery: CachedDelivery): boolean {
@@ -72,7 +77,7 @@ export class AgentMonitor {
 
   #silentFrom({ metadata, status }: CachedDelivery): number {
     if (!status?.heartbeatTime) return Infinity;
-    const lease = this.leases.get(agentLeaseRef(this.#runtime.install.namespace, metadata.name));
+    const lease = this.#leases.get(agentLeaseRef(this.#runtime.install.namespace, metadata.name));
     return lastSignOf(status.heartbeatTime, lease, this.#renewals).silentFrom;
   }
 
@@ -86,7 +91,7 @@ export class AgentMonitor {
    */
   #trustsLeases(): boolean {
     const now = performance.now();
-    if (now - this.leases.heardAt > MINUTE) this.#watchFailedAt = now;
+    if (now - this.#leases.heardAt > MINUTE) this.#watchFailedAt = now;
     return now - this.#watchFailedAt > BEAT + 2 * ANSWER_TIME;
   }
 

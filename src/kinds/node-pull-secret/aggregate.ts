@@ -68,8 +68,8 @@ function whyLeftOut(source: string, size: number): string | undefined {
 export class Aggregate {
   readonly target: Target;
   readonly mirror: Mirror<Secret>;
-  /** By pool: what it keeps of its sources. */
-  readonly content = new Map<string, Retention<Logins>>();
+  /** By pool: the sources that it keeps there. */
+  readonly kept = new Map<string, string[]>();
   readonly #cluster: Cluster;
   readonly #oneAtATime = pLimit(1);
   #ownSecret: OwnSecret | undefined;

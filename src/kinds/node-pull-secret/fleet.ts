@@ -76,9 +76,13 @@ export class Fleet {
   /** Resolves once the nodes can be planned, or it is clear that they cannot. */
   async load(): Promise<void> {
     // Without the Leases, a restart would show a pool with a silent agent as Ready for a moment.
-    const watches = [this.nodes, this.deliveries, this.pools, this.agents?.leases];
-    await Promise.all(watches.flatMap((watch) => watch?.settled ?? []));
-    this.peers.key = await this.cluster.key();
+    await Promise.all([
+      this.nodes.settled,
+      this.deliveries.settled,
+      this.pools.settled,
+      this.agents?.settled,
+    ]);
+    this.peers.use(await this.cluster.key());
   }
 
   get synced(): boolean {

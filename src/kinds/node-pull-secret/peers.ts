@@ -9,15 +9,23 @@ export type Digest = (source: string, file: AuthFile) => string;
  * plan.
  */
 export class Peers {
-  /** The controller's key, which is loaded later. */
-  key: KeyPair | undefined;
+  #key: KeyPair | undefined;
   readonly #known = new Map<string, { peer: Peer; digests: WeakMap<AuthFile, string> }>();
+
+  /** The controller's key, which is loaded later. */
+  use(key: KeyPair): void {
+    this.#key = key;
+  }
+
+  get publicKey(): string | undefined {
+    return this.#key?.publicKey;
+  }
 
   /** `undefined` without a usable public key. */
   get(node: string, publicKey: string | undefined): Peer | undefined {
     const known = this.#known.get(node)?.peer;
     if (!publicKey || known?.publicKey === publicKey) return publicKey ? known : undefined;
-    const peer = this.key?.peer(publicKey);
+    const peer = this.#key?.peer(publicKey);
     if (peer) this.#known.set(node, { peer, digests: new WeakMap() });
     return peer;
   }

@@ -96,8 +96,11 @@ function planSources(
   const hasArrived = (kept: Kept<AuthFile>) => {
     const { entry, toSeal } = planSlot(kept, spec.delivery);
     // Ciphertext replaces ciphertext in one write. A mount comes when kubelet gets round to it.
-    const isMounted = node.delivery?.status?.delivered?.includes(entry.digest ?? '');
-    return !!(toSeal || entry.sealedBytes || isMounted);
+    return (
+      !!toSeal ||
+      !!entry.sealedBytes ||
+      !!node.delivery?.status?.delivered?.includes(entry.digest ?? '')
+    );
   };
 
   const sources = new Map<string, PlannedSource>();

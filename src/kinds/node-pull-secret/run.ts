@@ -65,7 +65,7 @@ function driver(
   fleet.listeners.add(listener);
   onAbort(session.signal, () => {
     fleet.listeners.delete(listener);
-    aggregate.content.delete(name);
+    aggregate.kept.delete(name);
   });
 
   async function write(one: Write): Promise<'outdated' | void> {
@@ -86,7 +86,10 @@ function driver(
     const tolerated = await tolerateBrokenEntries(object, retained, brokenEntries, fleet);
     brokenEntries = tolerated.brokenEntries;
     const mounts = isMounted ? planMounts(tolerated.content, aggregate.data) : undefined;
-    aggregate.content.set(name, retained);
+    aggregate.kept.set(
+      name,
+      retained.kept.map(({ source }) => source),
+    );
     const pool = {
       object,
       content: mounts?.content ?? tolerated.content,

@@ -99,10 +99,9 @@ export function startUpkeep({ fleet, writer, aggregate }: Shared): Running {
     const ofPools = pools
       .values()
       .filter(({ spec }) => spec.delivery === 'Mounted')
-      .flatMap(({ metadata, spec }) => {
-        const kept = aggregate.content.get(metadata.name)?.kept;
-        return kept?.map(({ source }) => source) ?? spec.sources.map(keyOf);
-      });
+      .flatMap(
+        ({ metadata, spec }) => aggregate.kept.get(metadata.name) ?? spec.sources.map(keyOf),
+      );
     const needed = new Set(ofPools.map(keyFor));
     if (Object.keys(data).every((key) => needed.has(key))) return data;
     for (const delivery of deliveries.values().filter((one) => !fleet.rivalOn(one)))

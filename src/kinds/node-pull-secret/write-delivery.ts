@@ -51,7 +51,7 @@ export class DeliveryWriter {
     const fleet = this.#fleet;
     const { state, step = 'none', toSeal } = write;
     const { name } = state.node.metadata;
-    const spec = { ...write.spec, controllerKey: fleet.peers.key?.publicKey };
+    const spec = { ...write.spec, controllerKey: fleet.peers.publicKey };
     if (step !== 'none' && state.delivery) {
       // Had the policy lapsed while the probe was under way, what was witnessed is void.
       const inForce = await fleet.confirmPolicy(0);

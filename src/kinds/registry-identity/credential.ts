@@ -69,10 +69,8 @@ export function secretOf(
  * host.
  */
 export function isIntact(template: Template, account: KubeObject, secret: Secret): boolean {
-  const [entry] =
-    attempt(() => authFileOf(secret.data))
-      ?.entries.reveal()
-      .values() ?? [];
+  const file = attempt(() => authFileOf(secret.data));
+  const [entry] = file?.entries.reveal().values() ?? [];
   if (!isObject(entry) || typeof entry.password !== 'string') return false;
   const claims = unverifiedClaims(entry.password)?.['kubernetes.io'];
   const bound =

@@ -11,7 +11,10 @@ import type { Watched } from './watch.ts';
 
 const BOTH_LISTS: ReferenceEdit['lists'] = ['imagePullSecrets', 'secrets'];
 
-type IssuerContext = Watched & { audiences: AudienceGuard; now(): number };
+type IssuerContext = Pick<Watched, 'client' | 'accounts' | 'template'> & {
+  audiences: AudienceGuard;
+  now(): number;
+};
 
 /**
  * The writes for one account. Each sequence may be cut short at any point and run again: the

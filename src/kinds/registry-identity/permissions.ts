@@ -20,7 +20,11 @@ export const declaration: KindDeclaration = {
   extras,
   namesAt,
   grants: (install) => spreadInstallGrants(install, REGISTRY_IDENTITIES),
-  policies: (install) => [accountPolicy, writeOnlyPolicy, tokenPolicy].flatMap((of) => of(install)),
+  policies: (install) => [
+    ...accountPolicy(install),
+    ...writeOnlyPolicy(install),
+    ...tokenPolicy(install),
+  ],
   // It may request any token of its namespace's accounts already.
   adminRules: [{ apiGroups: [AUDIENCES.group], resources: [AUDIENCES.plural], verbs: ['request'] }],
 };

@@ -34,7 +34,11 @@ export interface Finding {
   due: number;
 }
 
-export interface Inputs extends Omit<Watched, 'client' | 'placements'> {
+export interface Inputs
+  extends Pick<
+    Watched,
+    'template' | 'namespaces' | 'accounts' | 'secrets' | 'writeOnly' | 'goesByMarks'
+  > {
   /** By account. */
   findings: ReadonlyMap<string, Finding>;
   /** When this controller began, knowing nothing. */

@@ -42,9 +42,9 @@ function driver(
   let firstExpiry = Date.parse(first.status?.expiresAt ?? '') || Infinity;
 
   async function carryOut({ task, account, named }: Write, watched: Watched): Promise<void> {
-    const { client, secrets, template } = watched;
+    const { client, accounts, secrets, template } = watched;
     const store = named ? namedStore(client, secrets) : writeOnlyStore(client);
-    const issuer = new Issuer({ ...watched, audiences, now }, store, account);
+    const issuer = new Issuer({ client, accounts, template, audiences, now }, store, account);
     if (task === 'attach') return await issuer.attach();
     const key = keyOf(account.metadata);
     // A first attempt that fails half way must not leave it on record that there is no Secret.

@@ -91,13 +91,10 @@ function driver(context: Context, exchanger: Exchanger): Driver<RegistryToken, K
         invalidate();
       },
       summarize(totals): Outcome<RegistryToken['status']> {
-        const [subject, good] = [secretSubject(ref), isGood(stored, tokens, cluster.now())];
         const problems = objection ? [objection] : [];
-        // A token goes on expiring while its Secret cannot be looked at.
-        const { expiresAt, renewAt } = (secrets.covers(ref) ? stored?.issue : object.status) ?? {};
-        const expiries = expiriesOf(ref.name, expiresAt);
-        if (!secrets.covers(ref))
-          return { problems, summary: '', expiries, status: { expiresAt, renewAt } };
+        if (!secrets.covers(ref)) return asBefore(object, problems);
+        const [subject, good] = [secretSubject(ref), isGood(stored, tokens, cluster.now())];
+        const { expiresAt, renewAt } = stored?.issue ?? {};
         const isExplained = !order || totals.problemCount > 0;
         if (!isExplained && !good) problems.push({ subject, ...NO_TOKEN_YET });
         const observedTargets = sourcesDigest([{ ref, version: secret?.metadata.resourceVersion }]);
@@ -106,7 +103,7 @@ function driver(context: Context, exchanger: Exchanger): Driver<RegistryToken, K
           summary: `${subject} holds a token`,
           warning: stored && warningFor(stored),
           lagging: Number(!good),
-          expiries,
+          expiries: expiriesOf(object, expiresAt),
           status: { expiresAt, renewAt: good ? renewAt : undefined, observedTargets },
         };
       },
@@ -154,5 +151,14 @@ function warningFor({ issue }: Token): Outcome['warning'] {
   return issue.expiresAt ? undefined : EXPIRY_UNKNOWN;
 }
 
-const expiriesOf = (item: string, expiresAt: string | undefined): Outcome['expiries'] =>
-  expiresAt ? [{ what: 'token', item, at: Date.parse(expiresAt) }] : [];
+function expiriesOf(object: RegistryToken, expiresAt: string | undefined): Outcome['expiries'] {
+  const item = tokenSecretOf(object).name;
+  return expiresAt ? [{ what: 'token', item, at: Date.parse(expiresAt) }] : [];
+}
+
+/** A token goes on expiring while its Secret cannot be looked at. */
+function asBefore(object: RegistryToken, problems: Problem[]): Outcome<RegistryToken['status']> {
+  const { expiresAt, renewAt } = object.status ?? {};
+  const expiries = expiriesOf(object, expiresAt);
+  return { problems, summary: '', expiries, status: { expiresAt, renewAt } };
+}

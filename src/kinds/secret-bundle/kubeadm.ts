@@ -1,4 +1,4 @@
-import { createPublicKey, type KeyObject } from 'node:crypto';
+import { createPublicKey } from 'node:crypto';
 import { Sensitive } from '../../base/sensitive.ts';
 import { MINUTE } from '../../base/time.ts';
 import { type Bundle, Inspection } from './bundle.ts';
@@ -65,12 +65,16 @@ export function readKubeadm(
       inspection.fault(keyPath, 'is neither RSA nor ECDSA, which kubeadm needs');
     if (suffix !== 'sa') continue;
     // kubeadm lets this pass, and the API server then rejects every token that it signs.
-    const published = pem(publicPath) ?? '';
-    const matches = (one: KeyObject) => !key || publicKeyDer(one).equals(publicKeyDer(key));
-    const mismatch = whyEncrypted(published) ?? `is not the public half of ${keyPath}`;
+    const published = files.get(publicPath);
     if (!published) inspection.fault(publicPath, 'is missing');
-    else if (key && !readPublicKeys(published).some(matches))
-      inspection.fault(publicPath, mismatch);
+    else if (
+      key &&
+      !readPublicKeys(published).some((one) => publicKeyDer(one).equals(publicKeyDer(key)))
+    )
+      inspection.fault(
+        publicPath,
+        whyEncrypted(published) ?? `is not the public half of ${keyPath}`,
+      );
   }
   return inspection.bundle(files);
 }

@@ -24,9 +24,11 @@ export async function addItems(
 ): Promise<Secret> {
   const missing = missingItems(object, secret);
   if (missing.length === 0) return secret;
-  const subject = secretSubject(secret.metadata);
-  const message = `it is not Keyward's to change, and lacks ${missing.flatMap(keysOf).join(', ')}`;
-  if (!isOurs(secret, object)) throw new ProblemError({ subject, reason: 'Conflict', message });
+  if (!isOurs(secret, object)) {
+    const subject = secretSubject(secret.metadata);
+    const message = `it is not Keyward's to change, and lacks ${missing.flatMap(keysOf).join(', ')}`;
+    throw new ProblemError({ subject, reason: 'Conflict', message });
+  }
   return await client.patch(SECRETS, secret.metadata, await patchWithNew(missing, secret, now));
 }
 

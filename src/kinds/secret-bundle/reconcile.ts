@@ -178,9 +178,13 @@ export function bundleReconciler(
 
   return async (seen) => {
     if (seen.metadata.deletionTimestamp) return undefined;
-    // Certificates go on expiring while they are not looked at.
-    const [keys, expiries] = [seen.status?.keys, expiriesOf(seen.status?.keys)];
-    if (seen.spec.suspend) return { problems: [], summary: '', expiries, status: seen.status };
+    if (seen.spec.suspend)
+      return {
+        problems: [],
+        summary: '',
+        expiries: expiriesOf(seen.status?.keys),
+        status: seen.status,
+      };
     const stopped = (
       problems: Problem[],
       fingerprint = markOf(seen, 'fingerprint'),
@@ -202,8 +206,9 @@ export function bundleReconciler(
     // be generated.
     if (observed.failures.size > 0 && !names.every((name) => observed.secrets.has(name))) {
       session.wake(RETRY);
-      const outcome = stopped([...observed.failures.values()]);
-      return { ...outcome, expiries, status: { ...outcome.status, keys } };
+      // Certificates go on expiring while they cannot be read.
+      const [outcome, keys] = [stopped([...observed.failures.values()]), seen.status?.keys];
+      return { ...outcome, expiries: expiriesOf(keys), status: { ...outcome.status, keys } };
     }
 
     let object: SecretBundle | undefined = seen;

@@ -52,9 +52,7 @@ export async function rotateItem(
   const resumed = markOf(secret, 'rotating') === name;
   if (!resumed) {
     if (!dropPrevious) refuseIfPreviousExists(secret, item);
-    const change = await patchWithNew([item], secret, Date.now());
-    change.metadata.annotations[MARKS.rotating] = name;
-    for (const key of keysOf(item)) change.data[previousKey(key)] = own(secret.data, key) ?? '';
+    const change = await rotation(secret, item);
     // What would stop a derived Secret from following is met while nothing has changed yet.
     const rehearsed = await client.patch(SECRETS, ref, change, { dryRun: true });
     await follow(client, object, rehearsed, followers, { dryRun: true });
@@ -131,6 +129,13 @@ async function followersOf(client: Client, object: SecretBundle, item: BundleIte
     followers.push({ secret, template });
   }
   return followers;
+}
+
+async function rotation(secret: Secret, item: BundleItem) {
+  const { metadata, data } = await patchWithNew([item], secret, Date.now());
+  const old = keysOf(item).map((key) => [previousKey(key), own(secret.data, key)]);
+  const annotations = { ...metadata.annotations, [MARKS.rotating]: item.name };
+  return { metadata: { ...metadata, annotations }, data: { ...data, ...Object.fromEntries(old) } };
 }
 
 /** The controller may not overwrite any Secret of a bundle, so this falls to the caller. */
