@@ -1,9 +1,9 @@
 import { authJson, Cluster } from '../sandbox/cluster.ts';
 import { Installation } from '../sandbox/installation.ts';
-import { until } from '../sandbox/process.ts';
 import { WORKLOAD_PULL_SECRETS } from '../src/api/kinds.ts';
 import { SECRETS, SERVICE_ACCOUNTS } from '../src/kube/resources.ts';
 import { REGISTRY, setLogin } from './delivery.ts';
+import { serve } from './footprint.ts';
 import { alternate, figure, forEach, scaled, serverWrites, timed } from './measure.ts';
 import { labelsFor, POLICED, policedClient, ratios } from './policed.ts';
 import { timeUntilServed } from './status.ts';
@@ -25,7 +25,7 @@ export async function workloadsBench(): Promise<void> {
       });
     });
   /** Each size has a source, an object and a label of its own. */
-  const serve = async (size: Size) => {
+  const deliver = async (size: Size) => {
     const key = `keyward-system/${size}`;
     await cluster.secret(`${key}-source`, authJson({ [REGISTRY]: 'user:start' }));
     await keyward.create(WORKLOAD_PULL_SECRETS, key, {
@@ -56,7 +56,7 @@ export async function workloadsBench(): Promise<void> {
     await admin.create(SECRETS, { metadata, type, data });
   });
   const policed = await policedClient(keyward);
-  await serve('small');
+  await deliver('small');
   const { small, ...others } = await alternate(5, {
     bare: (round) =>
       timed(() => forEach(SMALL, (i) => setLogin(admin, `app-${i}`, 'bare', `user:${round}`))),
@@ -70,7 +70,7 @@ export async function workloadsBench(): Promise<void> {
   figure('controller memory there, peak', controller.memory().peak, 'MiB', { atMost: 150 });
 
   await grow(SMALL, LARGE, { large: 'yes' });
-  await serve('large');
+  await deliver('large');
   // The machine's speed drifts, so the small one takes its turns again.
   const again = await alternate(5, { small: rotate('small'), large: rotate('large') });
   figure('rotation to 10,000 namespaces, median of 5', again.large, 'ms');
@@ -79,12 +79,7 @@ export async function workloadsBench(): Promise<void> {
 
   await controller.stop();
   const before = await serverWrites(admin);
-  const restarted = await keyward.controller(['--metrics-address=127.0.0.1:0']);
-  const metrics = async () => (await fetch(`${await restarted.metricsUrl()}/metrics`)).text();
-  await until(
-    'a whole pass is done',
-    async () => (await metrics()).match(/^keyward_ready\{.*\} 1$/gm)?.length === 2,
-  );
+  const restarted = await serve(keyward, Object.keys(SIZES).length);
   await restarted.stop();
   figure('writes after a restart', (await serverWrites(admin)) - before, '', { atMost: 0 });
 }

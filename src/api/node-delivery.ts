@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { OUTPUTS } from './node-paths.ts';
 import { type CustomObject, type KindSchema, namespaceName, objectName } from './schema.ts';
 import { conditionFields } from './status.ts';
+import { time } from './times.ts';
 
 export const delivery = z.enum(['Sealed', 'Mounted']);
 export type Delivery = z.infer<typeof delivery>;
@@ -90,10 +91,7 @@ export const agentFields = {
     .max(64)
     .optional()
     .describe('The challenge that this key was published with.'),
-  heartbeatTime: z
-    .string()
-    .optional()
-    .meta({ format: 'date-time', description: 'When the agent last reported.' }),
+  heartbeatTime: time('When the agent last reported.'),
 };
 
 const status = z.object({

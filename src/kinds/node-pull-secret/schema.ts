@@ -9,7 +9,7 @@ import {
   type KindSchema,
   labelSelector,
   withdrawAfter,
-  withRule,
+  withRules,
 } from '../../api/schema.ts';
 import { sourceRecord } from '../../api/source-record.ts';
 import { countField, reportedStatus } from '../../api/status.ts';
@@ -48,16 +48,18 @@ const fields = z.object({
   ...brakeFields,
 });
 
-const spec = withRule(
-  withRule(
-    fields,
+const spec = withRules(
+  fields,
+  [
     (one) => !one.waves || one.delivery === 'Sealed',
     "!has(self.waves) || self.delivery == 'Sealed'",
     'waves need Sealed delivery, since all nodes mount the same Secret',
-  ),
-  ({ image, outputs }) => !image || outputs.includes('Ostree'),
-  "!has(self.image) || 'Ostree' in self.outputs",
-  'an image is staged with the Ostree output, so outputs must include it',
+  ],
+  [
+    ({ image, outputs }) => !image || outputs.includes('Ostree'),
+    "!has(self.image) || 'Ostree' in self.outputs",
+    'an image is staged with the Ostree output, so outputs must include it',
+  ],
 );
 
 const status = reportedStatus.extend({

@@ -1,6 +1,6 @@
 import { SECRET_BUNDLES } from '../../api/kinds.ts';
 import { keyOf } from '../../base/resource.ts';
-import { bundleSecretNames, derivedSecretNames } from '../../kinds/secret-bundle/names.ts';
+import { allSecretNames, bundleSecretNames } from '../../kinds/secret-bundle/names.ts';
 import { MOVE_LABEL, type SecretBundle } from '../../kinds/secret-bundle/schema.ts';
 import type { Client } from '../../kube/client.ts';
 import { CRDS, SECRETS, type Secret } from '../../kube/resources.ts';
@@ -21,7 +21,7 @@ export async function bundlesAtRisk(client: Client, objects: Listed[]): Promise<
     const isKubeadm = bundle.spec.profile === 'Kubeadm';
     if (!isKubeadm && !mayMove) continue;
     const secrets: Secret[] = [];
-    for (const name of [...bundleSecretNames(bundle), ...derivedSecretNames(bundle)]) {
+    for (const name of allSecretNames(bundle)) {
       // Only the whole object shows the type.
       const metadataOnly = !isKubeadm || !bundleSecretNames(bundle).includes(name);
       const { namespace } = bundle.metadata;

@@ -3,6 +3,7 @@ import { ENCRYPTION_NODES } from '../../api/kinds.ts';
 import { ACCOUNTS } from '../../api/names.ts';
 import type { FeatureDeclaration } from '../../rbac/declaration.ts';
 import { nodeClaimPolicy } from '../../rbac/policy.ts';
+import { statusGrant } from '../../rbac/tenancy.ts';
 
 const account = ACCOUNTS.encryptionAgent;
 
@@ -16,13 +17,7 @@ export const encryptionDeclaration: FeatureDeclaration = {
       verbs: ['list', 'watch', 'create'],
       why: 'Register its node, and see what the CLI asks',
     },
-    {
-      account,
-      resource: ENCRYPTION_NODES,
-      subresource: 'status',
-      verbs: ['patch'],
-      why: 'Answer; a policy holds it to its own node',
-    },
+    statusGrant(account, ENCRYPTION_NODES, 'Answer; a policy holds it to its own node'),
     {
       account,
       resource: { url: '/metrics' },
